@@ -1,0 +1,1 @@
+"""The crawler: from seeds to a crawldb, a linkdb and segments."""

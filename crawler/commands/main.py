@@ -1,0 +1,65 @@
+"""The `cobnut` program: pick the command, parse its arguments, and turn errors into messages."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from crawler.commands.options import CommandParser
+from crawler.commands.output import warn
+from crawler.errors import CobnutError, Exit, InputError
+from settings.commands import COMMAND_ALIASES, COMMANDS
+
+_BY_NAME = {name: command for group in COMMANDS.values() for name, command in group.items()}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except CobnutError as error:
+        warn(f"cobnut: {error}")
+        return error.status
+    except KeyboardInterrupt:
+        return Exit.INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.DONE
+    except OSError as error:
+        warn(f"cobnut: {error}")
+        return Exit.FAILED
+    return status
+
+
+def _dispatch(argv: list[str]) -> int:
+    if not argv or argv[0] in ("-h", "-help", "--help", "help"):
+        print(_overview())
+        return Exit.DONE if argv else Exit.WRONG_INPUT
+    if argv[0] in ("-version", "--version"):
+        from importlib.metadata import version
+
+        print("cobnut", version("cobnut"))
+        return Exit.DONE
+
+    name = COMMAND_ALIASES.get(argv[0], argv[0].lower())
+    if name not in _BY_NAME:
+        from difflib import get_close_matches
+
+        hint = "".join(f" Did you mean `{match}`?" for match in get_close_matches(name, _BY_NAME, n=1))
+        raise InputError(f"There is no command `{argv[0]}`.{hint} `cobnut --help` lists them.")
+    module_name, summary = _BY_NAME[name]
+    command = import_module(module_name)
+    parser = CommandParser(name, summary, command.EXAMPLE)
+    command.add_arguments(parser)
+    args = parser.parse(argv[1:])
+    args.called_as = argv[0]
+    return int(command.run(args))
+
+
+def _overview() -> str:
+    lines = ["usage: cobnut COMMAND [OPTIONS]", "", "Cobnut crawls sites and makes them searchable."]
+    for group, commands in COMMANDS.items():
+        lines += ["", f"{group}:", *(f"  {name:<15}{summary}" for name, (_, summary) in commands.items())]
+    lines += ["", "example:", "  cobnut crawl https://docs.example.com/ && cobnut search install"]
+    return "\n".join(lines)

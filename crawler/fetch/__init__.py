@@ -1,0 +1,1 @@
+"""From a leased URL to a response: download handlers and downloader middlewares."""

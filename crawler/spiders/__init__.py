@@ -1,0 +1,1 @@
+"""The Scrapy spiders: `site`, `segment` and `worker`."""

@@ -1,0 +1,1 @@
+"""The indexer: from a crawl to documents, an index and search results."""

@@ -1,0 +1,52 @@
+"""The `cobnut` commands: name -> (module, summary). A module is imported only when its command runs."""
+
+COMMANDS = {
+    "Crawl and search": {
+        "crawl": ("crawler.commands.crawl", "Crawl from seeds and index what is found"),
+        "search": ("indexer.commands.search", "Search the index"),
+        "serve": ("indexer.commands.serve", "Serve the search page and its API"),
+        "init": ("crawler.commands.init", "Write a commented conf/ folder"),
+        "worker": ("crawler.commands.worker", "Fetch and parse for a crawl that is shared through Redis"),
+    },
+    "Find out": {
+        "status": ("crawler.commands.status", "Show how a crawl and each of its hosts is doing"),
+        "why": ("indexer.commands.why", "Tell why a URL is, or is not, in the index"),
+        "brokenlinks": ("crawler.commands.brokenlinks", "List broken links and the pages that hold them"),
+        "verify": ("indexer.commands.verify", "Check that a crawl and its index are whole and agree"),
+        "inspect": ("indexer.commands.inspect", "Show an index's fields, terms and documents"),
+        "readdb": ("crawler.commands.readdb", "Read the crawldb"),
+        "readlinkdb": ("crawler.commands.readlinkdb", "Read the linkdb"),
+        "readseg": ("crawler.commands.readseg", "Read segments"),
+        "filterchecker": ("crawler.commands.filterchecker", "Name the rule that accepts or rejects a URL"),
+        "parsechecker": ("crawler.commands.parsechecker", "Fetch and parse one URL"),
+        "indexchecker": ("indexer.commands.indexchecker", "Show the document that one URL would become"),
+        "plugin": ("crawler.commands.plugin", "List the plugins, or run one"),
+    },
+    "Step by step": {
+        "admin": ("crawler.commands.admin", "Create an empty crawldb"),
+        "inject": ("crawler.commands.inject", "Add seeds to a crawldb"),
+        "dmoz": ("crawler.commands.dmoz", "Print the URLs of a DMOZ dump"),
+        "generate": ("crawler.commands.generate", "Make a segment with the URLs that are due"),
+        "freegen": ("crawler.commands.freegen", "Make a segment from a list of URLs"),
+        "fetch": ("crawler.commands.fetch", "Fetch a segment"),
+        "parse": ("crawler.commands.parse", "Parse a segment's stored responses"),
+        "updatedb": ("crawler.commands.updatedb", "Fold segments into the crawldb"),
+        "invertlinks": ("crawler.commands.invertlinks", "Fold segments into the linkdb"),
+        "linkrank": ("crawler.commands.linkrank", "Score pages by PageRank"),
+        "index": ("indexer.commands.index", "Bring an index up to date with a crawl"),
+        "dedup": ("indexer.commands.dedup", "Remove duplicates across indexes"),
+        "clean": ("indexer.commands.clean", "Delete gone and duplicate pages from an index"),
+        "merge": ("indexer.commands.merge", "Merge indexes"),
+        "mergedb": ("crawler.commands.mergedb", "Merge crawldbs"),
+        "mergelinkdb": ("crawler.commands.mergelinkdb", "Merge linkdbs"),
+        "mergesegs": ("crawler.commands.mergesegs", "Merge segments"),
+        "kibana": ("indexer.commands.kibana", "Import the dashboards into Kibana"),
+    },
+}
+
+#: Nutch's other names for commands.
+COMMAND_ALIASES = {
+    "segread": "readseg",
+    "org.apache.nutch.tools.DmozParser": "dmoz",
+    "org.apache.nutch.searcher.NutchBean": "search",
+}

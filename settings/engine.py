@@ -1,0 +1,1 @@
+"""How Scrapy is wired."""
