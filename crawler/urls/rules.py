@@ -1,7 +1,23 @@
 """The rules that a crawl remembers and that its fetchlists carry."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from ipaddress import ip_address
+from itertools import groupby
+from os.path import commonprefix
+from pathlib import Path
+
+from crawler.config import Config
+from crawler.config.textfile import read_text
+from crawler.errors import InputError
+from crawler.urls.domains import domain_of
+from crawler.urls.filter import UrlFilter
+from crawler.urls.parts import host_of, origin_of
+from crawler.urls.roots import CONFINED_SCHEMES, is_below, outermost, root_of, without_scheme_and_www
+
+FILTER_FILE_NAMES = ("crawl-urlfilter.txt", "regex-urlfilter.txt")
+_MOST_ROOTS_PER_SITE = 100
 
 
 class Scope(StrEnum):
@@ -18,8 +34,110 @@ class Rules:
     scope: Scope = Scope.WEB
     #: The folders of the seeds given to `crawl`, such as "http://a.test/docs/". They set scope and reach.
     roots: tuple[str, ...] = ()
-    #: The origins of injected seeds whose host is a literal private or loopback address. They set reach.
+    #: The origins of injected seeds whose host is a literal private or loopback address, and the folders
+    #: of injected file: and ftp: seeds. They set reach.
     injected: tuple[str, ...] = ()
     #: The filter file's absolute path and its text. With no file, the built-in rules apply.
     filter_path: str = ""
     filter_text: str = ""
+    #: The user named the scope, so it holds beside a filter file.
+    scope_given: bool = False
+    #: The folders that seeds redirect to. They widen the scope, but never the reach.
+    redirects: tuple[str, ...] = ()
+
+
+def choose_rules(
+    remembered: Rules | None,
+    *,
+    seeds: Iterable[str] = (),
+    scope: Scope | None = None,
+    filter_file: Path | None = None,
+    config: Config,
+) -> Rules:
+    """Return this run's rules. `seeds` are the normalised seeds of `crawl`; step commands give none."""
+    roots = set(map(root_of, seeds))
+    rules = remembered or Rules(scope=Scope.HOST if roots else Scope.WEB)
+    filter_file = filter_file or _filter_in(Path(config["CONF_DIR"])) or _remembered_filter(rules)
+    if filter_file:
+        text = read_text(filter_file)
+        if not UrlFilter.parse(text, str(filter_file)).rules:
+            raise InputError(
+                f"{filter_file} has no rules, so it would reject every URL. `+.` takes them all."
+            )
+        rules = replace(rules, filter_path=str(filter_file.absolute()), filter_text=text)
+    if scope:
+        rules = replace(rules, scope=Scope(scope), scope_given=True)
+    elif filter_file and not rules.scope_given:
+        rules = replace(rules, scope=Scope.WEB)
+    all_roots = outermost(roots.union(rules.roots))
+    return replace(rules, roots=all_roots if rules.scope is Scope.PREFIX else _thinned(all_roots))
+
+
+def with_injected(rules: Rules, origins: Iterable[str]) -> Rules:
+    """Add the reach that injected seeds earn. Give URLs or origins, but file: and ftp: seeds as URLs."""
+    earned = set(rules.injected)
+    for url in origins:
+        if url.startswith(CONFINED_SCHEMES) and url != origin_of(url):
+            earned.add(root_of(url))
+        elif _is_local(host_of(url)):
+            earned.add(origin_of(url))
+    folders = {entry for entry in earned if entry.endswith("/")}
+    return replace(rules, injected=(*sorted(earned - folders), *outermost(folders)))
+
+
+def with_seed_redirect(rules: Rules, seed: str, target: str) -> Rules:
+    """Take the place that a seed redirects to into the scope, if it is in the seed's domain."""
+    if rules.scope not in (Scope.HOST, Scope.PREFIX) or not target.startswith("http"):
+        return rules
+    known = (*rules.roots, *rules.redirects)
+    root = root_of(target)
+    if rules.scope is Scope.HOST:
+        covered = host_of(target) in map(host_of, known)
+    else:
+        covered = is_below(without_scheme_and_www(target), set(map(without_scheme_and_www, known)))
+        if without_scheme_and_www(root_of(seed)).startswith(without_scheme_and_www(root)):
+            # A bounce up to the home page or a login form must not bring in the whole site.
+            root = target.partition("?")[0] + "/"
+    if covered or domain_of(host_of(target)) != domain_of(host_of(seed)):
+        return rules
+    return replace(rules, redirects=outermost((*rules.redirects, root)))
+
+
+def _filter_in(conf: Path) -> Path | None:
+    """A file of comments alone, as `cobnut init` writes it, does not count."""
+    for path in (conf / name for name in FILTER_FILE_NAMES):
+        if path.exists() and UrlFilter.parse(read_text(path), str(path)).rules:
+            return path
+    return None
+
+
+def _remembered_filter(rules: Rules) -> Path | None:
+    if not rules.filter_path:
+        return None
+    if not Path(rules.filter_path).exists():
+        raise InputError(
+            f"This crawl's filter file, {rules.filter_path}, is gone. "
+            "Put it back, or name another with --filter or in conf/crawl-urlfilter.txt."
+        )
+    return Path(rules.filter_path)
+
+
+def _thinned(roots: tuple[str, ...]) -> tuple[str, ...]:
+    """Where only hosts matter, a web site's many folders become the one that holds them all."""
+    kept = []
+    for origin, group in groupby(roots, origin_of):
+        folders = list(group)
+        if len(folders) > _MOST_ROOTS_PER_SITE and not origin.startswith(CONFINED_SCHEMES):
+            folders = [commonprefix(folders).rpartition("/")[0] + "/"]
+        kept += folders
+    return tuple(kept)
+
+
+def _is_local(host: str) -> bool:
+    if not host[-1:].isdigit() and ":" not in host:
+        return host == "localhost"
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return False
+    return not address.is_global and not address.is_link_local

@@ -1,0 +1,54 @@
+"""Run the regular expressions that users write, in Java's dialect too, within a time limit."""
+
+import logging
+import re
+
+from crawler.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+# Seconds of CPU for one URL. Each timeout halves the limit, so that a pattern which is slow on
+# every URL soon costs less than fetching the URL would.
+_FIRST_LIMIT = 0.1
+_LEAST_LIMIT = 0.001
+
+_JAVA_QUOTE = re.compile(r"\\\\|\\Q(.*?)(?:\\E|$)")
+
+
+class TimedPattern:
+    """Its methods raise `TimeoutError`."""
+
+    def __init__(self, pattern: str, where: str) -> None:
+        import regex
+
+        pattern = _JAVA_QUOTE.sub(
+            lambda found: found[0] if found[1] is None else re.escape(found[1]), pattern
+        )
+        try:
+            # Version 1 reads Java's [a-z&&[^x]], but takes the bracket in [[] for the start of a set.
+            self._pattern = regex.compile(pattern, regex.V1 if "&&[" in pattern else regex.V0)
+        except (regex.error, RecursionError) as error:
+            raise InputError(f"{where}: bad regular expression: {error}.") from error
+        self.groups: int = self._pattern.groups
+        self._where = where
+        self._limit = _FIRST_LIMIT
+
+    def search(self, text: str) -> object:
+        try:
+            # By position, which is faster: start, end, release the GIL, partial match, timeout.
+            return self._pattern.search(text, None, None, False, False, self._limit)
+        except TimeoutError:
+            self._tighten()
+            raise
+
+    def sub(self, template: str, text: str) -> str:
+        try:
+            return str(self._pattern.sub(template, text, concurrent=False, timeout=self._limit))
+        except TimeoutError:
+            self._tighten()
+            raise TimeoutError(f"{self._where} is too slow") from None
+
+    def _tighten(self) -> None:
+        if self._limit == _FIRST_LIMIT:
+            logger.warning("%s is too slow on some URLs, which are rejected. Simplify it.", self._where)
+        self._limit = max(self._limit / 2, _LEAST_LIMIT)

@@ -1,0 +1,61 @@
+"""The standard form of a URL: what a browser would request, with one spelling for each escape."""
+
+import re
+from string import ascii_letters, digits
+from urllib.parse import quote
+
+from ada_url import URL
+
+SCHEMES = ("http:", "https:", "ftp:", "file:")
+
+
+class BadUrl(ValueError):
+    """The message completes a sentence that starts with the URL."""
+
+
+_OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+# Most URLs are in standard form already, and this tells so in a fraction of the time that parsing takes.
+_is_standard = re.compile(
+    rf"""https?://
+    (?:(?:(?!xn--)[a-z0-9_-]++\.)*+(?!xn--)[a-z][a-z0-9_-]*+|{_OCTET}(?:\.{_OCTET}){{3}})
+    (?::(?!443/)(?:[1-9][0-9]{{2,3}}|[1-5][0-9]{{4}}))?
+    (?:/(?!\.)[A-Za-z0-9._~!$&'()*+,;=:@-]*+)++
+    (?:\?[A-Za-z0-9._~!$&()*+,;=:@/?-]++)?""",
+    re.VERBOSE,
+).fullmatch
+
+_ESCAPE_OR_UNSAFE = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~!$&'()*+,;=:@/?-]")
+_UNRESERVED = frozenset(ascii_letters + digits + "-._~")
+_HOST = re.compile(r"(?:(?:[a-z0-9_-]+\.)*[a-z0-9_-]+|\[[0-9a-f:]+\])(?::[0-9]+)?")
+
+
+def standard_form(url: str) -> str:
+    """Return the URL with no fragment, user or password. Raises `BadUrl`."""
+    if _is_standard(url):
+        return url
+    try:
+        parsed = URL(url)
+    except ValueError:
+        raise BadUrl("is not a valid URL") from None
+    scheme, _, rest = parsed.href.partition("#")[0].partition(":")
+    if f"{scheme}:" not in SCHEMES:
+        raise BadUrl("is not an http, https, ftp or file URL")
+    authority, _, target = rest[2:].partition("/")
+    host = authority.rpartition("@")[2].replace(".:", ":").removesuffix(".")
+    path, _, query = _ESCAPE_OR_UNSAFE.sub(_respell, f"/{target}").partition("?")
+    if scheme == "file":
+        if host:
+            raise BadUrl("names a host: mount the share, and give its path as file:///path")
+        # A file system gives an empty segment no meaning. A web server may.
+        path = re.sub("//+", "/", path)
+    elif not _HOST.fullmatch(host):
+        raise BadUrl("has no valid host name")
+    return f"{scheme}://{host}{path}?{query}" if query else f"{scheme}://{host}{path}"
+
+
+def _respell(match: re.Match[str]) -> str:
+    text = match[0]
+    if len(text) == 1:
+        return quote(text)
+    character = chr(int(text[1:], 16))
+    return character if character in _UNRESERVED else text.upper()
