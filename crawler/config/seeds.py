@@ -1,11 +1,14 @@
-"""Read seeds: URLs, files of them in Nutch's format or as a spreadsheet saves it, and folders of files."""
+"""Read seeds from the command line, from files and from folders of files."""
 
 import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
+from itertools import chain, islice
 from pathlib import Path
 
+from crawler.config.seedrows import Columns
 from crawler.config.textfile import read_lines
 from crawler.errors import InputError
 from crawler.urls.normalize import Normalizer
@@ -13,8 +16,16 @@ from crawler.urls.normalize import Normalizer
 logger = logging.getLogger(__name__)
 
 _HAS_SCHEME = re.compile(r"\s*(?:[a-z][a-z0-9+.-]*://|(?:https?|ftp|file):)", re.IGNORECASE)
-_CREDENTIALS = re.compile(r"(?<=//)[^/?#]*@")
-_is_one_word = re.compile(r"[!$-+\--:<-~][!#-+\--:<-~]*+").fullmatch
+_CREDENTIALS = re.compile(r"(?<!/)//[^/?#]*@")
+_NOT_A_SEED_FILE = re.compile(r"(?:^|/)(?:\.|~\$|desktop\.ini$|thumbs\.db$)|~$", re.IGNORECASE)
+_NUMBER = re.compile(r"\d{1,12}(?:\.\d*)?(?:[eE][-+]?\d)?|\.\d+|\d{1,12},\d\d?")
+_SCORE, _INTERVAL, _FIXED_INTERVAL = _KEYS = (
+    "nutch.score",
+    "nutch.fetchinterval",
+    "nutch.fetchinterval.fixed",
+)
+_LINES_BEFORE_HEADER = 20
+_LONGEST_INTERVAL = 2**31 - 1
 
 
 @dataclass(slots=True)
@@ -33,44 +44,75 @@ class Seed:
 def read_seeds(sources: Sequence[str], normalizer: Normalizer) -> Iterator[Seed]:
     """Stream normalised seeds, repeats included. A malformed one raises `InputError`."""
     for source in sources:
+        path = Path(source)
         if _HAS_SCHEME.match(source):
-            yield Seed(_url(source, "the command line", normalizer), where="the command line")
-            continue
-        for path in _files(source):
+            yield _seed(source, [], "the command line", normalizer)
+        elif not source or not path.exists():
+            raise InputError(
+                f"The seed `{_shown(source)}` is no file or folder, and lacks http:// or https://."
+            )
+        elif path.is_dir():
+            yield from _read_folder(path, normalizer)
+        else:
             yield from _read_file(path, normalizer)
 
 
-def _files(source: str) -> list[Path]:
-    path = Path(source)
-    if not source or not path.exists():
-        raise InputError(f"The seed `{source}` is no file or folder. A URL starts with http:// or https://.")
-    if not path.is_dir():
-        return [path]
-    return sorted(file for file in path.iterdir() if file.is_file() and not file.name.startswith("."))
+def _read_folder(folder: Path, normalizer: Normalizer) -> Iterator[Seed]:
+    try:
+        for path in sorted(folder.rglob("*")):
+            if path.is_file() and not _NOT_A_SEED_FILE.search(path.relative_to(folder).as_posix()):
+                yield from _read_file(path, normalizer)
+    except InputError as error:
+        raise InputError(
+            f"{error}\n{folder} was read as lists of seeds. To crawl its files, give {folder.resolve().as_uri()}/"
+        ) from error
 
 
 def _read_file(path: Path, normalizer: Normalizer) -> Iterator[Seed]:
+    lines = read_lines(path)
+    head = list(islice(lines, _LINES_BEFORE_HEADER))
+    columns, start = Columns.find(head, is_csv=".csv" in path.name.lower())
     prefix = f"{path}, line "
-    for number, line in enumerate(read_lines(path), 1):
-        line = line.strip()
-        if not line or line.startswith("#"):
-            continue
+    for number, line in enumerate(chain(head[start:], lines), start + 1):
+        text = line.strip()
         where = f"{prefix}{number}"
-        url, *cells = line.split("\t")
-        seed = Seed(_url(url, where, normalizer), where=where)
-        for cell in cells:
-            name, _, value = cell.partition("=")
-            if name == "nutch.score":
-                seed.score = float(value)
-            elif name.startswith("nutch.fetchInterval"):
-                seed.interval, seed.fixed_interval = int(value), name.endswith("fixed")
-            else:
-                seed.metadata[name] = value
-        yield seed
+        if columns.is_bare(text) and (url := normalizer.normalize(text)):
+            yield Seed(url, None, None, False, {}, where)
+        elif row := columns.split(line, where):
+            yield _seed(*row, where, normalizer)
 
 
-def _url(text: str, where: str, normalizer: Normalizer) -> str:
+def _seed(text: str, fields: list[tuple[str, str]], where: str, normalizer: Normalizer) -> Seed:
     url = normalizer.normalize(text)
     if url is None:
-        raise InputError(f"{where}: `{_CREDENTIALS.sub('', text)[:200]}` {normalizer.problem(text)}.")
-    return url
+        raise InputError(f"{where}: the seed `{_shown(text)}` {normalizer.problem(text)}.")
+    if _CREDENTIALS.match(text.partition(":")[2]):
+        logger.warning(
+            "%s: the user and password of %s are left out. Set a login in cobnut.toml.", where, url
+        )
+    seed = Seed(url, where=where)
+    for name, value in fields:
+        key = name.lower()
+        if key == _SCORE:
+            seed.score = _number(name, value, where)
+        elif key in (_INTERVAL, _FIXED_INTERVAL):
+            seconds = _number(name, value, where)
+            if not seconds.is_integer() or seconds > _LONGEST_INTERVAL:
+                raise InputError(f"{where}: {name} must be whole seconds, {_LONGEST_INTERVAL} at most.")
+            if not seed.fixed_interval:
+                seed.interval, seed.fixed_interval = int(seconds), key == _FIXED_INTERVAL
+        elif key.startswith("nutch") and (near := get_close_matches(key, _KEYS, n=1, cutoff=0.85)):
+            raise InputError(f"{where}: there is no `{name}`. Did you mean `{near[0]}`?")
+        else:
+            seed.metadata[name] = value
+    return seed
+
+
+def _number(name: str, value: str, where: str) -> float:
+    if not _NUMBER.fullmatch(value):
+        raise InputError(f"{where}: {name} must be a number from 0 up, such as 1500, not `{value[:40]}`.")
+    return float(value.replace(",", "."))
+
+
+def _shown(text: str) -> str:
+    return _CREDENTIALS.sub("//", text)[:200]

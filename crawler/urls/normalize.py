@@ -11,7 +11,9 @@ from crawler.plugins import build_all
 from crawler.urls.syntax import BadUrl, standard_form
 
 # An address as people type it: www.example.com/docs, or localhost:8000.
-_LACKS_SCHEME = re.compile(r"\s*(?:[\w-]+(?:\.[\w-]+)+(?::\d+)?|localhost(?::\d+)?)(?:[/?#]|\s*$)")
+_LACKS_SCHEME = re.compile(
+    r"\s*(?:(?:[\w-]+\.)+[^\W\d][\w-]+|\d+(?:\.\d+){3}|localhost)(?::\d+)?(?:[/?#]|\s*$)"
+)
 _MOST_REWRITES = 20
 _MOST_CACHED_LINKS = 50_000
 

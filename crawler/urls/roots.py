@@ -24,7 +24,7 @@ def root_of(seed: str) -> str:
 
 
 def is_below(url: str, roots: Collection[str]) -> bool:
-    """A root's own address counts, with or without its last slash. With a set, the cost is the URL's depth."""
+    """A root's own address counts, with or without its last slash. Give many roots as a set."""
     path = url.partition("?")[0] + "/"
     end = 0
     while end := path.find("/", end) + 1:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from ipaddress import ip_address
 from itertools import groupby
-from os.path import commonprefix
 from pathlib import Path
 
 from crawler.config import Config
@@ -123,12 +122,12 @@ def _remembered_filter(rules: Rules) -> Path | None:
 
 
 def _thinned(roots: tuple[str, ...]) -> tuple[str, ...]:
-    """Where only hosts matter, a web site's many folders become the one that holds them all."""
+    """Where only hosts matter, a web site's many folders become its top one."""
     kept = []
     for origin, group in groupby(roots, origin_of):
         folders = list(group)
         if len(folders) > _MOST_ROOTS_PER_SITE and not origin.startswith(CONFINED_SCHEMES):
-            folders = [commonprefix(folders).rpartition("/")[0] + "/"]
+            folders = [f"{origin}/"]
         kept += folders
     return tuple(kept)
 
