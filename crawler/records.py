@@ -1,4 +1,4 @@
-"""What travels through a fetch: a `Task` goes in, and a `Page` with its `Fetch` and `Parse` comes out.
+"""What travels through a fetch: a `Task` goes in, and a `Record` comes out.
 
 Times are microseconds since the epoch, in UTC. An empty string means "none".
 """
@@ -35,6 +35,8 @@ class Task:
     last_modified: str = ""
     digest: str = ""
     robots_header: str = ""
+    hops: int = 0  # how many redirects in a row led here
+    segment: str = ""  # the name of the segment that the result goes to
 
 
 @dataclass(slots=True)
@@ -58,6 +60,7 @@ class Fetch:
     robots_header: str = ""  # the X-Robots-Tag directives that apply to us
     access: str = ""  # the label that a searcher must hold; empty for a public page
     sitemaps: list[str] = field(default_factory=list)  # named by the robots.txt of a seed's site
+    hops: int = 0
 
 
 @dataclass(slots=True)
@@ -101,3 +104,14 @@ class Content:
     robots_header: str = ""
     http_status: int = 200
     headers: bytes = b""  # "Name: value" lines, each ended by CRLF
+
+
+@dataclass(slots=True)
+class Record:
+    """What a segment holds for one URL. Only a success has content, and a parse once it is parsed."""
+
+    fetch: Fetch
+    content: Content | None = None
+    parse: Parse | None = None
+    parsed_at: int = 0  # with the URL, this names one parse wherever it is stored
+    revision: int = 0  # how often the content was parsed again

@@ -1,0 +1,1 @@
+"""A whole `crawl`: the steps in order, from seeds to an index."""

@@ -1,0 +1,31 @@
+"""What a crawl asks of the indexer, which it knows only by the setting INDEXER."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from crawler.store.layout import CrawlDir
+
+
+@dataclass(slots=True)
+class IndexReport:
+    #: This crawl's documents in the index, after the sync.
+    indexed: int = 0
+    sent: int = 0
+    deleted: int = 0
+    duplicates: int = 0
+    #: How many fetched pages are no documents, by reason: noindex, dropped by an indexing filter...
+    left_out: dict[str, int] = field(default_factory=dict)
+    #: What someone should look at, in plain words: deletions that are held, documents that were rejected.
+    attention: list[str] = field(default_factory=list)
+
+
+class Indexer(Protocol):
+    def check(self, crawl: CrawlDir) -> None:
+        """Raise `CobnutError` if `sync` would fail for a wrong address, password or rule file."""
+
+    def urls(self, crawl: CrawlDir, crawl_id: str) -> Iterable[str]:
+        """Return the URLs of the crawl's documents, so that a crawldb that was lost can check them."""
+
+    def sync(self, crawl: CrawlDir) -> IndexReport:
+        """Make the index hold what the crawl holds."""

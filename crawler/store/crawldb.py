@@ -1,0 +1,220 @@
+"""The crawldb: every known URL and its state. The view `crawldb` joins its tables into one row a URL."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+import msgspec
+
+from crawler import clock
+from crawler.store.database import Database, DatabaseManifest
+from crawler.store.sql import literal
+from crawler.store.table import Table
+from crawler.urls.rules import Rules
+
+#: Fixed point, so that sums are exact and do not depend on their order.
+SCORE = "DECIMAL(18, 10)"
+MAX_SCORE = 99_999_999
+
+
+class Status(StrEnum):
+    """Nutch's statuses, in the order of its numbers."""
+
+    UNFETCHED = "db_unfetched"
+    FETCHED = "db_fetched"
+    GONE = "db_gone"
+    REDIR_TEMP = "db_redir_temp"
+    REDIR_PERM = "db_redir_perm"
+
+
+_SEED_COLUMNS = {
+    "seed_score": SCORE,
+    "seed_interval": "BIGINT",
+    "seed_fixed": "BOOLEAN",
+    "metadata": "VARCHAR",
+}
+
+#: What links and seed lists say of a URL. New facts are added without reading the old ones.
+URLS = Table(
+    "urls",
+    key="url",
+    order="url",
+    columns={
+        "url": "VARCHAR",
+        "host": "VARCHAR",
+        "depth": "INTEGER",  # seeds have 1
+        "via": "VARCHAR",  # the page that links here on a shortest path
+        "hops": "INTEGER",  # redirects in a row
+        "score": SCORE,
+        "cash": SCORE,  # the score that the page shares among its links
+        "is_sitemap": "BOOLEAN",
+        "injected_at": "BIGINT",
+        **_SEED_COLUMNS,
+    },
+    merges={
+        "host": "any_value(host)",
+        "depth": "min(depth)",
+        "via": "(min((depth, via)) FILTER (depth IS NOT NULL))[2]",
+        "hops": "min(hops)",
+        "score": f"least(coalesce(sum(score), 0), {MAX_SCORE})",
+        "cash": f"least(coalesce(sum(cash), 0), {MAX_SCORE})",
+        "is_sitemap": "bool_or(is_sitemap)",
+        "injected_at": "max(injected_at)",
+        **{name: f"arg_max_null({name}, injected_at)" for name in _SEED_COLUMNS},
+    },
+)
+
+#: The last good content. `parsed_at` points to it, with the URL, in whichever segment holds it.
+CONTENT_COLUMNS = {
+    "parsed_at": "BIGINT",
+    "revision": "INTEGER",
+    "fetched_at": "BIGINT",
+    "segment": "VARCHAR",
+    "digest": "VARCHAR",
+    "size": "BIGINT",
+    "etag": "VARCHAR",
+    "last_modified": "VARCHAR",
+    "robots_header": "VARCHAR",
+    "access": "VARCHAR",
+    "canonical": "VARCHAR",
+    "noindex": "BOOLEAN",
+    "problem": "VARCHAR",
+    "needs_rendering": "BOOLEAN",
+    "lists_pages": "BOOLEAN",  # it is a sitemap
+}
+
+#: What fetching a URL has shown: the last attempt and, apart from it, the last good content.
+PAGES = Table(
+    "pages",
+    key="url",
+    order="url",
+    columns={
+        "url": "VARCHAR",
+        "status": "VARCHAR",
+        "outcome": "VARCHAR",
+        "reason": "VARCHAR",
+        "http_status": "INTEGER",
+        "elapsed_ms": "INTEGER",
+        "redirect": "VARCHAR",
+        "attempted_at": "BIGINT",
+        "succeeded_at": "BIGINT",
+        "run": "BIGINT",
+        "retries": "INTEGER",
+        "retry": "BOOLEAN",  # due again in the next run
+        "fetch_interval": "BIGINT",  # seconds
+        "linked_depth": "INTEGER",  # the depth that its links were last given
+        **CONTENT_COLUMNS,
+    },
+)
+
+#: Each page's distinct targets. `cost` is the depth that a link adds: 0 for a redirect or a listed sitemap.
+LINKS = Table(
+    "links",
+    key="source",
+    required="target",
+    columns={
+        "source": "VARCHAR",
+        "target": "VARCHAR",
+        "count": "INTEGER",
+        "cost": "TINYINT",
+        "accepted": "BOOLEAN",
+    },
+)
+
+#: The newest `lastmod` that a sitemap gave, and when we learned of the change.
+LASTMODS = Table(
+    "lastmods", key="url", columns={"url": "VARCHAR", "lastmod": "BIGINT", "changed_at": "BIGINT"}
+)
+
+#: Known URLs that are ruled out, `by` a "filter" or a "trap". Their rows stay whole, in case that changes.
+EXCLUDED = Table(
+    "excluded",
+    key="url",
+    required="reason",
+    columns={"url": "VARCHAR", "cause": "VARCHAR", "reason": "VARCHAR"},
+)
+
+#: The totals of each finished run.
+RUNS = Table(
+    "runs",
+    key="started_at",
+    columns=dict.fromkeys(
+        (
+            "started_at",
+            "finished_at",
+            "fetched",
+            "unchanged",
+            "failed",
+            "skipped",
+            "bytes",
+            "indexed",
+            "exit_status",
+        ),
+        "BIGINT",
+    ),
+)
+
+
+class RunRecord(msgspec.Struct):
+    """One `crawl`, from its start to its index, however often it is interrupted."""
+
+    started_at: int
+    finished_at: int = 0
+    #: The last topN level whose pages were picked.
+    level: int = 0
+    segments: list[str] = []
+    #: The index may hold documents that this new crawldb has never heard of.
+    check_strays: bool = False
+
+
+class CrawlDbManifest(DatabaseManifest, kw_only=True):
+    id: str = ""
+    rules: Rules = Rules()
+    #: The fingerprint of the rules under which `links.accepted` and `excluded` were decided.
+    policy: str = ""
+    fetch_intervals: dict[str, int] = {}
+    #: The segments, by path from the crawldb, that were generated and not yet folded in, and when.
+    fetchlists: dict[str, int] = {}
+    run: RunRecord | None = None
+    #: Links have changed since the scores were worked out.
+    scores_stale: bool = False
+    #: The import path of the scorer that `linkrank` chose, which then stays.
+    scorer: str = ""
+
+
+class CrawlDb(Database[CrawlDbManifest]):
+    KIND = "crawldb"
+    TABLES = (URLS, PAGES, LINKS, LASTMODS, EXCLUDED, RUNS)
+    HOW_TO_MAKE = "Make one with `cobnut crawl` or `cobnut inject`, or name the right folder."
+    MANIFEST = CrawlDbManifest
+
+    def define_views(self, tables: Iterable[Table]) -> None:
+        super().define_views(tables)
+        ruled = "".join(
+            f"CASE WHEN regexp_matches(url, {literal(pattern)}) THEN {int(seconds)} END, "
+            for pattern, seconds in self.manifest.fetch_intervals.items()
+        )
+        self.sql.execute(f"""
+            CREATE OR REPLACE VIEW crawldb AS
+            SELECT
+                url, host, depth, via, hops, score::DOUBLE AS score, metadata, injected_at,
+                coalesce(is_sitemap, false) OR coalesce(lists_pages, false) AS is_sitemap,
+                if(cause IS NULL, coalesce(status, '{Status.UNFETCHED}'), '{Status.GONE}') AS status,
+                coalesce(excluded.reason, pages.reason, '') AS reason,
+                cause AS excluded_by,
+                coalesce(retries, 0) AS retries,
+                coalesce(
+                    if(seed_fixed, seed_interval, NULL), {ruled}
+                    if(succeeded_at = fetched_at, seed_interval, NULL), fetch_interval, seed_interval
+                ) AS interval_seconds,
+                CASE
+                    WHEN attempted_at IS NULL THEN 0
+                    WHEN retry OR lists_pages OR changed_at > attempted_at THEN attempted_at
+                    ELSE attempted_at + interval_seconds * {clock.SECOND}
+                END AS due_at,
+                if(cause IS NULL, parsed_at, NULL) AS parsed_at,
+                pages.* EXCLUDE (url, status, reason, retries, retry, fetch_interval, lists_pages, parsed_at)
+            FROM urls
+            LEFT JOIN pages USING (url)
+            LEFT JOIN lastmods USING (url)
+            LEFT JOIN excluded USING (url)
+        """)

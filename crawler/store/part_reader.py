@@ -1,0 +1,60 @@
+"""Read tasks and records back from a segment."""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from crawler.records import Content, Fetch, Outcome, Parse, Record, Task
+from crawler.store import warc
+from crawler.store.segment import PART_TABLES, Part
+from crawler.store.sql import Connection, literal, rows, scan
+
+_FETCH_FIELDS = [field.name for field in fields(Fetch)]
+_TASK_BATCH = 2_000
+
+
+def read_tasks(fetchlist: Path, segment: str) -> Iterator[Task]:
+    """Stream a fetchlist, in its order."""
+    import pyarrow.parquet
+
+    names = [field.name for field in fields(Task) if field.name != "segment"]
+    with fetchlist.open("rb") as stream:
+        for batch in pyarrow.parquet.ParquetFile(stream).iter_batches(_TASK_BATCH, use_threads=False):
+            for row in zip(*(batch[name].to_pylist() for name in names), strict=True):
+                task = Task(*row)
+                task.segment = segment
+                yield task
+
+
+def read_records(
+    sql: Connection, part: Part, only: Container[tuple[str, int]] | None = None
+) -> Iterator[Record]:
+    """Yield a part's records, or `only` those with a given URL and `parsed_at`."""
+    parses: dict[tuple[str, int], dict[str, Any]] = {}
+    for table in ("parse_text", "parse_data", "crawl_parse"):
+        for row in rows(sql, f"FROM {scan([part.table(table)], PART_TABLES[table])}"):
+            parses.setdefault((row.pop("url"), row.pop("parsed_at")), {}).update(row)
+    for row in rows(sql, f"FROM {scan([part.table('crawl_fetch')], PART_TABLES['crawl_fetch'])}"):
+        key = row["url"], row["parsed_at"]
+        if only is None or key in only:
+            fetch = Fetch(**{name: row[name] for name in _FETCH_FIELDS})
+            fetch.outcome = Outcome(fetch.outcome)
+            parse = Parse(**parses[key]) if key in parses else None
+            yield Record(fetch, _content(part, row), parse, row["parsed_at"], row["revision"])
+
+
+def read_content(sql: Connection, parts: Sequence[Part], url: str, fetched_at: int) -> Content | None:
+    """Return the response that was stored for a URL at that time, if one of the parts still has it."""
+    fetches = scan([part.table("crawl_fetch") for part in parts], PART_TABLES["crawl_fetch"])
+    found = rows(
+        sql, f"FROM {fetches} WHERE url = {literal(url)} AND fetched_at = {fetched_at} AND warc_length > 0"
+    )
+    return next((_content(part, row) for row in found for part in parts if part.name == row["part"]), None)
+
+
+def _content(part: Part, row: Mapping[str, Any]) -> Content | None:
+    if not row["warc_length"]:
+        return None
+    headers, body = warc.unpack(part.warc, row["warc_offset"], row["warc_length"])
+    return Content(row["url"], body, row["content_type"], row["robots_header"], row["http_status"], headers)

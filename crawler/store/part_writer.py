@@ -1,0 +1,107 @@
+"""Write records as one part of a segment."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from itertools import accumulate
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+import pyarrow.parquet
+
+from crawler.records import Fetch, Parse, Record
+from crawler.store import files, warc
+from crawler.store.segment import PART_TABLES, Part, PartManifest
+
+_SCALARS = {
+    "VARCHAR": pyarrow.string(),
+    "BIGINT": pyarrow.int64(),
+    "INTEGER": pyarrow.int32(),
+    "DOUBLE": pyarrow.float64(),
+    "BOOLEAN": pyarrow.bool_(),
+}
+_TYPES = {
+    **_SCALARS,
+    **{f"{name}[]": pyarrow.list_(kind) for name, kind in _SCALARS.items()},
+    "MAP(VARCHAR, VARCHAR)": pyarrow.map_(pyarrow.string(), pyarrow.string()),
+}
+_FETCH_FIELDS = {field.name for field in fields(Fetch)}
+_PARSE_FIELDS = {field.name for field in fields(Parse)}
+
+# A part is held in memory until it is committed.
+_MAX_RECORDS = 2_000
+_MAX_BYTES = 24 * 2**20
+_BYTES_PER_LINK = 160
+
+
+class PartWriter:
+    """Collects records with no I/O, so that the event loop can add them and a thread can commit."""
+
+    def __init__(self, segment: Path, *, name: str = "") -> None:
+        """`name` is the segment's, where `segment` is only a place on the way to it."""
+        self.part = Part(segment, files.unique_name())
+        self._segment_name = name or segment.resolve().name
+        self._records: list[Record] = []
+        self._responses: list[bytes] = []
+        self._bytes = 0
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._records) >= _MAX_RECORDS or self._bytes >= _MAX_BYTES
+
+    def add(self, record: Record) -> None:
+        response = warc.pack(record.content, record.fetch.fetched_at) if record.content else b""
+        self._responses.append(response)
+        self._records.append(Record(record.fetch, None, record.parse, record.parsed_at, record.revision))
+        self._bytes += len(response)
+        if record.parse:
+            self._bytes += len(record.parse.text) + _BYTES_PER_LINK * len(record.parse.targets)
+
+    def commit(self) -> Part:
+        """On return the part is durable. Until its manifest is written, it does not exist."""
+        part = self.part
+        for file in (*part.files(), part.manifest):
+            file.parent.mkdir(parents=True, exist_ok=True)
+        part.warc.write_bytes(b"".join(self._responses))
+        parsed = [record for record in self._records if record.parse]
+        for table, columns in PART_TABLES.items():
+            records = self._records if table == "crawl_fetch" else parsed
+            arrays = {
+                name: pyarrow.array(self._column(table, name, records), _TYPES[kind])
+                for name, kind in columns.items()
+            }
+            with part.table(table).open("wb") as stream:
+                pyarrow.parquet.write_table(
+                    pyarrow.table(arrays),
+                    stream,
+                    compression="zstd",
+                    use_dictionary=table != "parse_text",
+                    write_statistics=["parsed_at", "fetched_at"],
+                    store_schema=False,
+                )
+        for file in part.files():
+            files.sync(file)
+            files.sync(file.parent)
+        sizes = {str(file.relative_to(part.segment)): file.stat().st_size for file in part.files()}
+        files.write_manifest(part.manifest, PartManifest(records=len(self), sizes=sizes))
+        return part
+
+    def _column(self, table: str, name: str, records: Sequence[Record]) -> list[Any]:
+        match name:
+            case "segment":
+                return [self._segment_name] * len(records)
+            case "part":
+                return [self.part.name] * len(records)
+            case "warc_length":
+                return [len(response) for response in self._responses]
+            case "warc_offset":
+                return list(accumulate(map(len, self._responses), initial=0))[:-1]
+        if table != "crawl_fetch" and name in _PARSE_FIELDS:
+            name = f"parse.{name}"
+        elif name in _FETCH_FIELDS:
+            name = f"fetch.{name}"
+        return list(map(attrgetter(name), records))

@@ -1,0 +1,105 @@
+"""DuckDB, set up to stay within its memory and off the network."""
+
+import glob
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from crawler.config import Config
+from crawler.errors import CobnutError
+
+Connection = duckdb.DuckDBPyConnection
+
+#: Column names and their SQL types.
+Columns = Mapping[str, str]
+
+_MEGABYTES_PER_THREAD = 256
+
+
+@contextmanager
+def connect(config: Config) -> Iterator[Connection]:
+    """Open an empty database. A full disk or a damaged file is raised as a `CobnutError`."""
+    megabytes = config["SQL_MEMORY"]
+    options: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "python_enable_replacements": False,
+        "preserve_insertion_order": False,
+        "enable_external_file_cache": False,
+        "memory_limit": f"{megabytes}MB",
+        "threads": max(1, min(os.cpu_count() or 1, megabytes // _MEGABYTES_PER_THREAD)),
+    }
+    with (
+        tempfile.TemporaryDirectory(prefix="cobnut-") as spill,
+        duckdb.connect(config=options | {"temp_directory": spill}) as connection,
+    ):
+        connection.execute("SET enable_progress_bar = false")
+        try:
+            yield connection
+        except (duckdb.IOException, duckdb.InvalidInputException) as error:
+            raise CobnutError(str(error)) from error
+        except duckdb.OutOfMemoryException as error:
+            raise CobnutError(
+                f"This needs more than {megabytes} MB. Raise the setting SQL_MEMORY."
+            ) from error
+
+
+def literal(value: str | float | Path | None) -> str:
+    """Quote a value for SQL. Views cannot take parameters, and binding one imports numpy."""
+    if isinstance(value, str | Path):
+        return "'" + str(value).replace("'", "''").replace("\0", "") + "'"
+    return "NULL" if value is None else repr(value)
+
+
+def literals(values: Iterable[str]) -> str:
+    return ", ".join(map(literal, values))
+
+
+def scan(files: Sequence[Path], columns: Columns) -> str:
+    """Return a relation over Parquet files, which has its columns even when there are no files."""
+    if not files:
+        return (
+            f"(SELECT {', '.join(f'NULL::{kind} AS {name}' for name, kind in columns.items())} WHERE false)"
+        )
+    names = literals(glob.escape(str(file.absolute())) for file in files)
+    return f"read_parquet([{names}], hive_partitioning = false)"
+
+
+def write_parquet(sql: Connection, query: str, path: Path) -> int:
+    """Write a query's rows, and return how many there were."""
+    target = literal(path.absolute())
+    return int(
+        value(sql, f"COPY ({query}) TO {target} (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1)")
+    )
+
+
+def hold(sql: Connection, name: str, query: str) -> int:
+    """Keep a query's rows as a temporary table, and return how many there are."""
+    return int(value(sql, f"CREATE OR REPLACE TEMP TABLE {name} AS {query}"))
+
+
+def hold_lists(sql: Connection, name: str, columns: Columns, *lists: Sequence[Any]) -> None:
+    """Keep Python lists, one for each column, as a temporary table."""
+    import pyarrow
+
+    sql.register("python_lists", pyarrow.table(dict(zip(columns, lists, strict=True))))
+    casts = ", ".join(f"{column}::{kind} AS {column}" for column, kind in columns.items())
+    hold(sql, name, f"SELECT {casts} FROM python_lists")
+    sql.unregister("python_lists")
+
+
+def value(sql: Connection, query: str) -> Any:
+    """Return the first column of the first row, or None."""
+    row = sql.execute(query).fetchone()
+    return row and row[0]
+
+
+def rows(sql: Connection, query: str) -> list[dict[str, Any]]:
+    result = sql.execute(query)
+    names = [column[0] for column in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

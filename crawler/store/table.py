@@ -1,0 +1,64 @@
+"""A table as layers of Parquet files, oldest first, that are merged when read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crawler.store.sql import Columns, scan
+
+
+@dataclass(frozen=True)
+class Table:
+    """With `merges`, rows of one key are combined by those aggregates, in any order and grouping.
+
+    Without, a layer's rows replace all older rows of the same key.
+    """
+
+    name: str
+    key: str
+    columns: Columns
+    merges: Mapping[str, str] = field(default_factory=dict)
+    #: A column to sort files by, so that a look-up reads little.
+    order: str = ""
+    #: A row in which this column is NULL only erases older rows.
+    required: str = ""
+
+    def conformed(self, query: str) -> str:
+        """Give a query's rows exactly our columns, with NULL in those that it lacks."""
+        casts = ", ".join(f"{name}::{kind} AS {name}" for name, kind in self.columns.items())
+        return f"SELECT {casts} FROM (FROM {scan([], self.columns)} UNION ALL BY NAME FROM ({query}))"
+
+    def combined(self, query: str) -> str:
+        """Make one row of all of a key's rows."""
+        aggregates = ", ".join(
+            f"({self.merges.get(name, name)})::{kind} AS {name}" for name, kind in self.columns.items()
+        )
+        return f"SELECT {aggregates} FROM ({query}) AS facts GROUP BY facts.{self.key}"
+
+    def merged(self, layers: Sequence[str], *, whole: bool) -> str:
+        """Return the query that merges relations. `whole` says that nothing older lies below them."""
+        oldest, *newer = layers
+        newer_rows = " UNION ALL ".join(f"FROM {layer}" for layer in newer)
+        if not newer:
+            query = f"FROM {oldest}"
+        elif self.merges:
+            # Most keys are only in the oldest and largest layer, and need no aggregation.
+            keys = f"JOIN ({newer_rows}) USING ({self.key})"
+            touched = self.combined(f"FROM {oldest} SEMI {keys} UNION ALL {newer_rows}")
+            query = f"FROM {oldest} ANTI {keys} UNION ALL {touched}"
+        else:
+            query = " UNION ALL ".join(
+                self._unreplaced(layer, layers[position + 1 :]) for position, layer in enumerate(layers)
+            )
+        return f"FROM ({query}) WHERE {self.required} IS NOT NULL" if whole and self.required else query
+
+    def view(self, files: Sequence[Path]) -> str:
+        return self.merged(
+            [scan([file], self.columns) for file in files] or [scan([], self.columns)], whole=True
+        )
+
+    def _unreplaced(self, layer: str, newer: Sequence[str]) -> str:
+        if not newer:
+            return f"FROM {layer}"
+        keys = " UNION ".join(f"SELECT DISTINCT {self.key} FROM {relation}" for relation in newer)
+        return f"FROM {layer} ANTI JOIN ({keys}) USING ({self.key})"

@@ -1,0 +1,48 @@
+"""Responses as WARC 1.1 records, each gzipped by itself so that it can be read by its offset.
+
+warcio reads them, but builds objects for each record and compresses with zlib: several times the cost.
+"""
+
+from http.client import responses
+from pathlib import Path
+from urllib.parse import quote
+from uuid import uuid4
+
+from isal import isal_zlib
+
+from crawler import clock
+from crawler.errors import CobnutError
+from crawler.records import Content
+
+_GZIP = 31
+_BLANK_LINE = b"\r\n\r\n"
+
+
+def pack(content: Content, fetched_at: int) -> bytes:
+    status = content.http_status
+    http_head = (
+        f"HTTP/1.1 {status} {responses.get(status, 'Unknown')}\r\n".encode() + content.headers + b"\r\n"
+    )
+    address = content.url if content.url.isprintable() else quote(content.url, safe=":/?&=%")
+    warc_head = (
+        "WARC/1.1\r\nWARC-Type: response\r\n"
+        f"WARC-Record-ID: <urn:uuid:{uuid4()}>\r\n"
+        f"WARC-Date: {clock.as_text(fetched_at)}\r\n"
+        f"WARC-Target-URI: {address}\r\n"
+        "Content-Type: application/http; msgtype=response\r\n"
+        f"Content-Length: {len(http_head) + len(content.body)}\r\n\r\n"
+    )
+    record = b"".join((warc_head.encode(), http_head, content.body, _BLANK_LINE))
+    return bytes(isal_zlib.compress(record, level=1, wbits=_GZIP))
+
+
+def unpack(path: Path, offset: int, length: int) -> tuple[bytes, bytes]:
+    """Return the header lines and the body of one stored response."""
+    with path.open("rb") as file:
+        file.seek(offset)
+        try:
+            record = isal_zlib.decompress(file.read(length), wbits=_GZIP)
+        except isal_zlib.error as error:
+            raise CobnutError(f"{path} is damaged at byte {offset}: {error}") from error
+    _, http_head, body = record.removesuffix(_BLANK_LINE).split(_BLANK_LINE, 2)
+    return (http_head + b"\r\n").partition(b"\r\n")[2], body
