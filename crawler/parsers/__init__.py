@@ -1,1 +1,1 @@
-"""From a response's bytes to text and links."""
+"""From the bytes of a response to its text, title and links."""

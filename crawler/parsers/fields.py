@@ -1,0 +1,76 @@
+"""Turn what documents say about themselves into the fields of a `Parse`."""
+
+import re
+from datetime import UTC, datetime
+
+from w3lib.encoding import html_to_unicode
+
+from crawler.parsers.links import Links
+from crawler.records import Content, Parse
+
+MAX_TITLE = 500
+MAX_HEADINGS = 5000
+MAX_PROPERTIES = 40
+MAX_PROPERTY_NAME = 64
+MAX_PROPERTY_VALUE = 2000
+
+_YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
+
+
+def decode(content: Content) -> str:
+    return html_to_unicode(content.content_type, content.body)[1]
+
+
+def header(content: Content, name: bytes) -> str:
+    """Return the value of a response header, given its name in lower case."""
+    start = (b"\n" + content.headers.lower()).find(b"\n" + name + b":")
+    if start < 0:
+        return ""
+    return content.headers[start + len(name) + 1 :].partition(b"\r\n")[0].decode(errors="replace").strip()
+
+
+def one_line(text: str, limit: int = MAX_TITLE) -> str:
+    return " ".join(text.split())[:limit]
+
+
+def tidy_lines(text: str) -> str:
+    """Drop indents and blank lines."""
+    return "\n".join(filter(None, map(str.strip, text.split("\n"))))
+
+
+def timestamp(text: str) -> int:
+    """Return the microseconds since the epoch of an ISO 8601 or HTTP date, or 0 if it is neither."""
+    text = text.strip()
+    if partial := _YEAR_OR_MONTH.fullmatch(text):
+        text = f"{partial[1]}-{partial[2] or '01'}-01"
+    try:
+        moment = _http_date(text) if " GMT" in text or "," in text[:4] else datetime.fromisoformat(text)
+        return max(0, int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) * 1_000_000)
+    except (ValueError, OverflowError):
+        return 0
+
+
+def _http_date(text: str) -> datetime:
+    from email.utils import parsedate_to_datetime  # slow to import, and seldom needed
+
+    return parsedate_to_datetime(text)
+
+
+def obey_robots(directives: str, parse: Parse, links: Links) -> None:
+    """Apply the directives of a robots meta tag or an X-Robots-Tag header."""
+    # Whole directives are compared, since `max-image-preview: none` does not mean `none`.
+    words = set(re.sub(r":\s*", ":", directives.lower()).replace(",", " ").replace(";", " ").split())
+    parse.noindex |= bool(words & {"noindex", "none"})
+    parse.noarchive |= bool(words & {"noarchive", "nocache"})
+    links.follow &= not words & {"nofollow", "none"}
+
+
+def bound(parse: Parse) -> None:
+    """Keep the short fields short, whatever a document holds. The text stays whole."""
+    parse.title = one_line(parse.title)
+    parse.headings = list(filter(None, map(one_line, parse.headings[:MAX_HEADINGS])))
+    properties = [(name, value) for name, value in parse.metadata.items() if value and not value.isspace()]
+    parse.metadata = {
+        name[:MAX_PROPERTY_NAME]: one_line(value, MAX_PROPERTY_VALUE)
+        for name, value in properties[:MAX_PROPERTIES]
+    }

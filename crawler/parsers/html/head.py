@@ -1,0 +1,93 @@
+"""What a page declares about itself: title, base, canonical address, robots rules, refresh and meta tags."""
+
+import re
+from urllib.parse import urljoin
+
+from selectolax.lexbor import LexborNode
+
+from crawler.parsers.fields import obey_robots, timestamp
+from crawler.parsers.html.outline import Outline
+from crawler.parsers.links import Links
+from crawler.records import Parse
+
+_REFRESH = re.compile(r"""\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(["']?)(.+?)\2?\s*""", re.IGNORECASE | re.DOTALL)
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml")
+# Hints for browsers, and secrets of our session.
+_NOT_KEPT = re.compile("^(?:viewport|theme-color|color-scheme|referrer|msapplication)|csrf|xsrf|token|nonce")
+_SYNONYMS = {
+    "description": ("og:description", "dc.description", "dcterms.description", "twitter:description"),
+    "author": ("dc.creator", "dcterms.creator", "article:author"),
+    "keywords": ("dc.subject", "dcterms.subject"),
+}
+_DATES = (
+    *("article:modified_time", "og:updated_time", "dcterms.modified", "dc.date.modified", "last-modified"),
+    *("date", "dc.date", "dcterms.date", "article:published_time"),
+)
+
+
+def read_head(outline: Outline, parse: Parse, links: Links, *, agent: str) -> None:
+    rare = outline.rare
+    if base := next(filter(None, (node.attrs.get("href") for node in rare["base"])), None):
+        links.base = _base(links.base, base)
+    for node in rare["meta"]:
+        _read_meta(node, parse, links, agent)
+    for node in rare["link"]:
+        _read_link(node, parse, links)
+
+    metadata = parse.metadata
+    titles = (node.text_lexbor().strip() for node in rare["title"] if not _has_ancestor(node, "svg"))
+    parse.title = next(titles, "") or metadata.get("og:title", "")
+    if metadata:
+        parse.date = next(filter(None, (timestamp(metadata[name]) for name in _DATES if name in metadata)), 0)
+        # These come first, so that they outlast the limit on the number of properties.
+        parse.metadata = {
+            name: next(filter(None, map(metadata.get, (name, *others))), "")
+            for name, others in _SYNONYMS.items()
+        } | metadata
+
+
+def _base(url: str, href: str) -> str:
+    """Unlike a link, a base is not normalised: that might take away the end of its path."""
+    try:
+        base = urljoin(url, href.strip())
+    except ValueError:
+        return url
+    return base if base.lower().startswith(("http:", "https:", "ftp:", "file:")) else url
+
+
+def _read_meta(node: LexborNode, parse: Parse, links: Links, agent: str) -> None:
+    get = node.attributes.get
+    if not (value := get("content")):
+        return
+    name = (get("name") or get("property") or get("http-equiv") or "").strip().lower()
+    if name in ("robots", agent):
+        obey_robots(value, parse, links)
+    elif name == "refresh":
+        if refresh := _REFRESH.fullmatch(value):
+            # A page that sends only readers without scripts elsewhere is still a page.
+            if refresh[1].partition(".")[0].strip("0") or _has_ancestor(node, "noscript"):
+                links.add(refresh[3])
+            else:
+                parse.refresh = parse.refresh or links.resolve(refresh[3])
+    elif name in ("content-language", "dc.language"):
+        parse.language = parse.language or value
+    elif name in _DATES or (name and not get("http-equiv") and not _NOT_KEPT.search(name)):
+        parse.metadata.setdefault(name, value)
+
+
+def _read_link(node: LexborNode, parse: Parse, links: Links) -> None:
+    get = node.attributes.get
+    relations = (get("rel") or "").lower().split()
+    if not (href := get("href")):
+        return
+    if "canonical" in relations:
+        parse.canonical = parse.canonical or links.resolve(href)
+    elif "alternate" in relations and (get("type") or "").lower() in _FEED_TYPES:
+        links.add(href, get("title") or "")
+
+
+def _has_ancestor(node: LexborNode, tag: str) -> bool:
+    parent = node.parent
+    while parent is not None and parent.tag != tag:
+        parent = parent.parent
+    return parent is not None

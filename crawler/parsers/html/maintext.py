@@ -1,0 +1,114 @@
+"""A page's own text and headings, without the navigation that every page of its site repeats.
+
+Losing content is worse than keeping a menu. So an element goes if its tag or role says that it is
+navigation, but a telling class name is believed only when the element is mostly links, or a short footer.
+"""
+
+import re
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+from crawler.parsers.fields import tidy_lines
+from crawler.parsers.html.outline import Outline
+
+SHORT = 400  # characters: a copyright line or a plea to turn scripts on, not an article
+
+_NAVIGATION_ROLES = frozenset({"navigation", "search", "menu", "menubar", "toolbar"})
+_SUSPECT_ROLES = {"banner": "header", "complementary": "aside", "contentinfo": "footer"}
+_NAVIGATION_NAME = re.compile(r"nav|menu|sidebar|breadcrumb|masthead|header|pagination|pager|skip")
+_GENERATED_NAVIGATION = frozenset({"navheader", "navfooter"})  # DocBook: the names of neighbouring pages
+
+
+def main_text(body: LexborNode, outline: Outline) -> tuple[str, list[str]]:
+    """Return the text and the headings. This takes the tree apart, so links must be read first."""
+    _remove_unseen(outline)
+    mains, navigation = _sort_regions(outline.regions)
+    removed = {node.mem_id for node in navigation} - _ancestors(mains)
+    mains = [main for main in mains if not _is_inside(main.parent, {other.mem_id for other in mains})]
+    navigation = [node for node in navigation if node.mem_id in removed]
+    for node in navigation:
+        node.decompose(recursive=False)
+
+    text = tidy_lines("\n".join(main.text_lexbor() for main in mains))
+    if not text:
+        mains = [body]
+        text = tidy_lines(body.text_lexbor())
+    if not text:  # nothing but navigation, as on a contents page, or after a `nav` that was never closed
+        mains = navigation
+        text = tidy_lines("\n".join(node.text_lexbor() for node in navigation))
+
+    kept, page = {main.mem_id for main in mains}, {body.mem_id}
+    headings = [
+        heading.text_lexbor()
+        for heading in outline.headings
+        if _is_inside(heading, kept) or (heading.tag == "h1" and _is_inside(heading, page))
+    ]
+    return text.replace("\N{SOFT HYPHEN}", ""), [
+        heading.replace("\N{SOFT HYPHEN}", "") for heading in headings
+    ]
+
+
+def _remove_unseen(outline: Outline) -> None:
+    rare = outline.rare
+    for node in (*outline.unseen, *rare["script"], *rare["title"], *rare["iframe"]):
+        node.decompose(recursive=False)
+    for node in rare["noscript"]:
+        if len(node.text_lexbor().strip()) < SHORT:
+            node.decompose(recursive=False)
+    for node in rare["svg"]:
+        node.replace_with(f" {node.text(separator=' ')} ")
+
+
+def _sort_regions(regions: list[LexborNode]) -> tuple[list[LexborNode], list[LexborNode]]:
+    mains, navigation = [], []
+    for node in regions:
+        get = node.attributes.get
+        kind = _kind(node.tag, get("role"), get("class"), get("id"))
+        if not kind:
+            continue
+        if kind == "main":
+            mains.append(node)
+        elif kind == "navigation" or _looks_like_navigation(node, kind):
+            navigation.append(node)
+    return mains, navigation
+
+
+@lru_cache(maxsize=4096)
+def _kind(tag: str, role: str | None, classes: str | None, name: str | None) -> str:
+    """Return "main", "navigation", one of the suspects "footer" and "links", or "" for plain content."""
+    tag = _SUSPECT_ROLES.get(role or "", tag)
+    if "main" in (tag, role):
+        return "main"
+    if tag in ("nav", "search") or role in _NAVIGATION_ROLES or classes in _GENERATED_NAVIGATION:
+        return "navigation"
+    names = f"{classes or ''} {name or ''}".lower()
+    if tag == "footer" or (tag == "div" and "footer" in names):
+        return "footer"
+    return "links" if tag in ("header", "aside") or _NAVIGATION_NAME.search(names) else ""
+
+
+def _looks_like_navigation(node: LexborNode, kind: str) -> bool:
+    anchors = node.css("a[href]")
+    if not anchors and kind == "links":
+        return False
+    size = len("".join(node.text_lexbor().split()))
+    if kind == "footer" and size < SHORT:
+        return True
+    return 2 * len("".join("".join([anchor.text_lexbor() for anchor in anchors]).split())) > size
+
+
+def _ancestors(nodes: list[LexborNode]) -> set[int]:
+    found = set()
+    for node in nodes:
+        parent = node.parent
+        while parent is not None:
+            found.add(parent.mem_id)
+            parent = parent.parent
+    return found
+
+
+def _is_inside(node: LexborNode | None, containers: set[int]) -> bool:
+    while node is not None and node.mem_id not in containers:
+        node = node.parent
+    return node is not None

@@ -1,0 +1,92 @@
+"""The parser of HTML pages."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from crawler.config import Config
+from crawler.parsers.fields import decode
+from crawler.parsers.html.head import read_head
+from crawler.parsers.html.maintext import main_text
+from crawler.parsers.html.nesting import flatten, too_deep
+from crawler.parsers.html.outline import Outline
+from crawler.parsers.links import Links
+from crawler.records import Content, Parse
+
+NEXT_TO_NO_TEXT = 50  # characters: "Loading..." and the like
+_PERMALINK_MARKS = frozenset("¶§#🔗⚓\uf0c1")  # the last is the chain in a widespread icon font
+
+
+class HtmlParser:
+    def __init__(self, *, agent: str, max_nesting: int) -> None:
+        self._agent = agent.lower()
+        self._max_nesting = max_nesting
+
+    @classmethod
+    def from_settings(cls, config: Config) -> Self:
+        return cls(agent=config.get("AGENT_NAME", "cobnut"), max_nesting=config["PARSER_MAX_NESTING"])
+
+    def parse(self, content: Content, links: Links) -> Parse:
+        parse = Parse()
+        html = decode(content)
+        if too_deep(html, self._max_nesting):
+            html = flatten(html)
+            parse.problem = (
+                f"past a limit: nested more than {self._max_nesting:,} deep, so it was read without"
+                " its structure (PARSER_MAX_NESTING)"
+            )
+        tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+        root = tree.root
+        assert root is not None  # HTML's rules give every input a root
+        outline = Outline(root)
+        parse.language = root.attrs.get("lang") or root.attrs.get("xml:lang") or ""
+        read_head(outline, parse, links, agent=self._agent)
+        links.extend(_anchor_links(outline.anchors))
+        links.extend(_embedded_links(outline))
+        if (body := tree.body) is not None:
+            parse.text, parse.headings = main_text(body, outline)
+            parse.needs_rendering = len(parse.text) < NEXT_TO_NO_TEXT and _is_shell(outline, parse)
+        parse.title = parse.title or next(iter(parse.headings), "")
+        return parse
+
+
+def _anchor_links(anchors: list[LexborNode]) -> Iterator[tuple[str, str]]:
+    """Yield each link with its text. Permalink marks are taken out of the tree on the way."""
+    for node in anchors:
+        attributes = node.attributes
+        href = attributes.get("href")
+        if not href:
+            continue
+        text = node.text_lexbor()
+        if href[0] == "#":
+            if text.strip() in _PERMALINK_MARKS:
+                node.decompose(recursive=False)
+        elif "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
+            yield href.partition("#")[0], text.strip() or _label(node)
+
+
+def _label(anchor: LexborNode) -> str:
+    image = anchor.css_first("img[alt]")
+    alt = None if image is None else image.attrs["alt"]
+    return alt or anchor.attrs.get("aria-label") or anchor.attrs.get("title") or ""
+
+
+def _embedded_links(outline: Outline) -> Iterator[tuple[str, str]]:
+    for tag, address, label in (
+        ("area", "href", "alt"),
+        ("frame", "src", "title"),
+        ("iframe", "src", "title"),
+        ("script", "src", "title"),
+    ):
+        for node in outline.rare[tag]:
+            get = node.attributes.get
+            if (href := get(address)) and "nofollow" not in (get("rel") or "").lower():
+                yield href, get(label) or ""
+
+
+def _is_shell(outline: Outline, parse: Parse) -> bool:
+    """A short page is not waiting for its scripts if it is a redirect, a frame or a list of links."""
+    return bool(outline.rare["script"]) and not (
+        parse.refresh or outline.rare["iframe"] or len(outline.anchors) > 3
+    )

@@ -1,0 +1,38 @@
+"""The language of a document: its own declaration, else detected, else the default."""
+
+import re
+
+import gcld3
+
+MIN_TEXT = 40  # characters; any verdict on less is a guess
+MIN_PROBABILITY = 0.9
+SAMPLE = 250  # characters, taken at three places, since a page's first words are often not prose
+
+_TAG = re.compile(r"\s*([a-z]{2})(?:[-_][\w-]*)?\s*", re.IGNORECASE)
+_RENAMED = {"iw": "he", "nb": "no", "nn": "no"}
+# Frequent in English and in no other language: "in", "is", "of" and "to" would not do.
+_ENGLISH_WORDS = (" the ", " and ", " that ", " with ", " this ", " which ")
+
+
+def declared_language(tag: str) -> str:
+    """Return "pt" for "pt-BR", and "" for anything but one language."""
+    match = _TAG.fullmatch(tag)
+    return _RENAMED.get(match[1].lower(), match[1].lower()) if match else ""
+
+
+class Detector:
+    def __init__(self, *, default: str) -> None:
+        self._default = default
+        self._model = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=3000)
+
+    def detect(self, text: str) -> str:
+        if len(text) < MIN_TEXT:
+            return self._default
+        if len(text) > 3 * SAMPLE:
+            step = (len(text) - SAMPLE) // 6
+            text = " ".join(text[start : start + SAMPLE] for start in (step, 3 * step, 5 * step))
+        if sum(map(text.count, _ENGLISH_WORDS)) >= 2 + len(text) // SAMPLE:
+            return "en"
+        verdict = self._model.FindLanguage(text)
+        certain = verdict.probability >= MIN_PROBABILITY and not verdict.language.endswith("-Latn")
+        return (certain and declared_language(verdict.language)) or self._default

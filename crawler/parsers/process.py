@@ -1,0 +1,116 @@
+"""The pool's end of one parser process."""
+
+import asyncio
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import cast
+
+import msgspec
+
+from crawler.parsers.wire import LENGTH, frame
+from crawler.records import Content, Parse
+
+_SOCKET_BUFFER = 4 << 20  # bytes, if the system allows: work in hand for while the event loop is busy
+# Without these, glibc gives each page's tree back to the kernel, and faults it in again for the next page.
+_MALLOC = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(4 << 20)}
+_decoder = msgspec.msgpack.Decoder(Parse)
+
+
+@dataclass(slots=True)
+class Job:
+    content: Content
+    result: asyncio.Future[Parse]
+    crashes: int = 0
+
+
+class ParserProcess(asyncio.Protocol):
+    """It answers in order, so the first of `jobs` is the one being parsed, and to blame for a crash."""
+
+    def __init__(
+        self,
+        settings: bytearray,
+        *,
+        on_answer: Callable[["ParserProcess"], None],
+        on_exit: Callable[["ParserProcess"], None],
+    ) -> None:
+        self.jobs: deque[Job] = deque()
+        self.ready = False
+        self.ticks = 0  # of the pool's clock, since it last answered or was given work when idle
+        self.slow = False  # it is on one long job, and nothing is queued behind that
+        self.spent = False  # it holds jobs that have gone to others, so it ends after the present one
+        self._settings = settings
+        self._on_answer, self._on_exit = on_answer, on_exit
+        self._received = bytearray()
+        self._transport: asyncio.Transport | None = None
+
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            for end in (self._socket, theirs):
+                end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
+            # A new interpreter inherits no lock or thread. It gets our import path, which may hold an egg.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "crawler.parsers.worker", str(theirs.fileno())],
+                env=_MALLOC | os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        loop = asyncio.get_running_loop()
+        self._connecting = loop.create_task(loop.create_unix_connection(lambda: self, sock=self._socket))
+
+    def send(self, job: Job) -> None:
+        assert self._transport is not None
+        if not self.jobs:
+            self.ticks = 0
+        self.jobs.append(job)
+        self._transport.write(frame(job.content))
+
+    def kill(self) -> int:
+        """End it and whatever it has started, and return its exit status. No callback follows."""
+        self._on_answer = self._on_exit = lambda _: None
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.communicate()
+        if self._transport is not None:
+            self._transport.abort()
+        return self._process.returncode
+
+    async def closed(self) -> None:
+        await self._connecting
+        await asyncio.sleep(0)  # the loop closes a transport on its next turn
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        if self._process.returncode is None:
+            self._transport.write(self._settings)
+        else:
+            self._transport.abort()
+
+    def data_received(self, data: bytes) -> None:
+        received = self._received
+        received += data
+        answered = False
+        while len(received) >= LENGTH.size:
+            end = LENGTH.size + LENGTH.unpack_from(received)[0]
+            if len(received) < end:
+                break
+            if not self.ready:
+                self.ready = True
+            elif self.jobs and not (result := self.jobs.popleft().result).done():
+                result.set_result(_decoder.decode(memoryview(received)[LENGTH.size : end]))
+            del received[:end]
+            answered = True
+        if answered:
+            self.ticks = 0
+            self._on_answer(self)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._on_exit(self)

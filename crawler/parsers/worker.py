@@ -1,0 +1,62 @@
+"""The program of a parser process. It reads the settings, then answers each `Content` with a `Parse`."""
+
+import fcntl
+import gc
+import os
+import resource
+import signal
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from io import BufferedReader
+
+import msgspec
+
+from crawler.parsers.dispatch import Parsers
+from crawler.parsers.wire import LENGTH, frame
+from crawler.records import Content, Parse
+
+
+def serve(channel: socket.socket) -> None:
+    messages = _messages(BufferedReader(socket.SocketIO(channel, "rb"), 1 << 18))
+    config = msgspec.msgpack.decode(next(messages))
+    parsers = Parsers.from_settings(config)
+    parsers.parse(Content("http://localhost/", b"<p>This loads the HTML parser.", "text/html"))
+    _limit_memory(config["PARSER_MEMORY_MB"] << 20)
+    # A page makes thousands of objects and no cycles, so frequent collections would find nothing.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    channel.sendall(frame(Parse()))  # ready
+
+    decoder = msgspec.msgpack.Decoder(Content)
+    for message in messages:
+        channel.sendall(frame(parsers.parse(decoder.decode(message))))
+
+
+def _messages(stream: BufferedReader) -> Iterator[bytes]:
+    while len(prefix := stream.read(LENGTH.size)) == LENGTH.size:
+        yield stream.read(LENGTH.unpack(prefix)[0])
+
+
+def _limit_memory(limit: int) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError):  # the system's own limit is lower
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, resource.getrlimit(resource.RLIMIT_DATA)[1]))
+
+
+def _live_as_long_as_parent() -> None:
+    # A crawl that is asked to stop still needs the pages that it has fetched.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # Standard input is a pipe that only the parent holds. When it closes, the kernel sends SIGIO to our
+    # process group, which ends a parser that is stuck in C code too, and any command that it has started.
+    signal.signal(signal.SIGIO, signal.SIG_DFL)
+    fcntl.fcntl(sys.stdin, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(sys.stdin, fcntl.F_SETFL, os.O_ASYNC)
+
+
+if __name__ == "__main__":
+    _live_as_long_as_parent()
+    with suppress(ConnectionError, StopIteration):  # the pool has gone
+        serve(socket.socket(fileno=int(sys.argv[1])))
