@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import Literal, Protocol
 
 from indexer.document import Document
-
-if TYPE_CHECKING:
-    from indexer.query.tree import Node
+from indexer.query.clauses import Clause, Leaf
 
 Facet = Literal["host", "type", "filetype", "lang"]
+Sort = Literal["score", "newest", "oldest"]
+
+#: How many values of a facet are counted: the commonest.
+FACET_VALUES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,34 +31,35 @@ class Rejected:
 
 @dataclass(frozen=True, slots=True)
 class Search:
-    query: "Node"
+    """Pages that tie must come in an order that depends on their URLs alone. `limit` may be 0."""
+
+    query: Clause
     limit: int = 10
     offset: int = 0
-    sort: Literal["score", "newest", "oldest"] = "score"
+    sort: Sort = "score"
     facets: Sequence[Facet] = ()
-    #: The access labels that the searcher holds. Public pages need none. None, for the owner, shows all.
-    labels: frozenset[str] | None = frozenset()
 
 
 @dataclass(slots=True)
 class Matches:
     total: int
+    #: With their scores, which are 0 in a sort by date. A document's `anchor` and `headings` may be left out.
     documents: list[tuple[float, Document]]
+    #: Commonest first, and without the empty value.
     facets: dict[Facet, dict[str, int]] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
-class Explanation:
-    """A score and, where it is a sum, its terms."""
-
-    value: float
-    description: str
-    parts: list["Explanation"] = field(default_factory=list)
+class Description:
+    location: str
+    documents: int
+    size: int  # in bytes
+    fields: dict[str, str]  # name -> kind, in the backend's own words
 
 
 class Writer(Protocol):
     def held(self, crawl: str | None) -> Iterator[Held]:
-        """Yield the documents of one crawl, or of all."""
+        """Yield the documents of one crawl, or of all. An index that is missing or outdated holds none."""
 
     def apply(self, documents: Iterable[Document], deletions: Iterable[str]) -> list[Rejected]:
         """Add or replace `documents` and delete by id. On return, the changes are durable and searchable."""
@@ -66,7 +69,7 @@ class Writer(Protocol):
 
 
 class Reader(Protocol):
-    """Safe to share between threads. It sees new commits by itself."""
+    """Safe to share between threads. It sees new commits by itself, and raises `CobnutError` if none."""
 
     def search(self, search: Search) -> Matches: ...
 
@@ -74,13 +77,16 @@ class Reader(Protocol):
 
     def documents(self) -> Iterator[Document]: ...
 
-    def explain(self, query: "Node", id: str) -> Explanation | None: ...
+    def scores(self, leaves: Sequence[Leaf], id: str) -> list[float | None]:
+        """Return what each clause scores for one document, before its link factor; `None` for no match."""
 
-    def words(self, prefix: str, limit: int, labels: frozenset[str] | None) -> list[tuple[str, int]]:
-        """Return the commonest words with this prefix in visible documents, with their document counts."""
+    def terms(self, field: str, prefix: str, limit: int, within: Clause | None) -> list[tuple[str, int]]:
+        """Return the commonest terms with this prefix, counting the documents that match `within`, or all.
 
-    def describe(self, field: str | None, limit: int) -> dict[str, Any]:
-        """Return the document count and the fields or, for one field, its top terms."""
+        `field` is a `TextField` or a `KeywordField`.
+        """
+
+    def describe(self) -> Description: ...
 
 
 class Backend(Writer, Reader, Protocol):

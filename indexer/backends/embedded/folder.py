@@ -1,0 +1,111 @@
+"""An index's folder: generations of Tantivy's files, and a manifest that names the one in use.
+
+A change in place is one of Tantivy's atomic commits. A rebuild fills a new generation, then replaces the
+manifest. Whatever a crash leaves behind is named by neither, and the next writer removes it.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from crawler.errors import CobnutError, InputError
+from indexer.backends.embedded.schema import FORMAT
+
+_MANIFEST = "cobnut-index.json"
+_DRAFT = "cobnut-index.draft"
+_LOCK = "cobnut-index.lock"
+_GENERATION = "cobnut-generation-"
+
+
+class NoIndexError(CobnutError):
+    """There is nothing here that can be searched. A sync makes it anew."""
+
+
+def holds_index(path: Path) -> bool:
+    return (path / _MANIFEST).is_file()
+
+
+class IndexFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest = path / _MANIFEST
+
+    def current(self) -> Path:
+        """Return the generation in use."""
+        try:
+            manifest = json.loads(self.manifest.read_bytes())
+            if manifest["format"] != FORMAT:
+                raise self.unusable("was made by another version of Cobnut")
+            return self.path / f"{_GENERATION}{manifest['generation']:d}"
+        except (FileNotFoundError, NotADirectoryError):
+            raise NoIndexError(
+                f"There is no index in {self.path}. Make one with `cobnut crawl URL`, "
+                "or name the crawl's folder with -dir."
+            ) from None
+        except (ValueError, LookupError, TypeError) as error:
+            raise self.unusable("is damaged") from error
+
+    def unusable(self, why: str) -> NoIndexError:
+        return NoIndexError(f"The index in {self.path} {why}. `cobnut index` or `cobnut crawl` rebuilds it.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only writer. The lock dies with its process."""
+        from filelock import FileLock, Timeout
+
+        self._refuse_if_foreign()
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / _LOCK)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise CobnutError(
+                f"Another process is writing to the index in {self.path}. Wait for it to end, or stop it."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def new_generation(self) -> Path:
+        # Never a name that was used before, so that a reader cannot take one generation for another.
+        generation = self.path / f"{_GENERATION}{int.from_bytes(os.urandom(6))}"
+        generation.mkdir()
+        return generation
+
+    def publish(self, generation: Path) -> None:
+        manifest = {"format": FORMAT, "generation": int(generation.name.removeprefix(_GENERATION))}
+        with (self.path / _DRAFT).open("w") as draft:
+            json.dump(manifest, draft)
+            draft.flush()
+            os.fsync(draft.fileno())
+        (self.path / _DRAFT).replace(self.manifest)
+        folder = os.open(self.path, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+    def sweep(self) -> None:
+        """Remove the generations that are not in use. Readers keep the files that they have mapped."""
+        from shutil import rmtree
+
+        try:
+            current = self.current()
+        except NoIndexError:
+            current = None
+        for generation in self.path.glob(f"{_GENERATION}*"):
+            if generation != current:
+                rmtree(generation, ignore_errors=True)
+
+    def _refuse_if_foreign(self) -> None:
+        if holds_index(self.path) or not self.path.exists():
+            return
+        ours = (_DRAFT, _LOCK, _GENERATION, ".", "lost+found")
+        if not self.path.is_dir() or not all(entry.name.startswith(ours) for entry in self.path.iterdir()):
+            raise InputError(
+                f"{self.path} holds something that is not a Cobnut index, so it is left alone. "
+                "Move it away, or choose another folder."
+            )

@@ -1,0 +1,103 @@
+"""How a document is laid out in Tantivy."""
+
+from functools import cache
+from pathlib import Path
+from typing import get_args
+from zlib import crc32
+
+import tantivy
+from msgspec import msgpack
+
+from indexer.backends.base import Facet, Held
+from indexer.document import Document
+from indexer.query.analysis import analyzer, names, prepare
+from indexer.query.clauses import KeywordField, NameField, TextField
+from indexer.query.fields import NAME_SOURCES, keywords, link_factor, texts
+
+#: Raise this when the schema, the analysis or the link factor changes. The next sync then rebuilds the index.
+FORMAT = 1
+
+KINDS = {
+    **dict.fromkeys(get_args(TextField), "text"),
+    **dict.fromkeys(get_args(NameField), "name"),
+    **dict.fromkeys(get_args(KeywordField), "keyword"),
+    "date": "date",
+}
+
+_TIE_BITS = 24
+_encode = msgpack.Encoder().encode
+_decode = msgpack.Decoder(Document).decode
+
+
+@cache
+def schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for field in get_args(TextField):
+        builder.add_text_field(field, tokenizer_name="words")
+    for field in get_args(NameField):
+        builder.add_text_field(field, tokenizer_name="words", index_option="freq")
+    for field in (*get_args(KeywordField), "crawl", "held"):
+        builder.add_text_field(
+            field, fast=field in get_args(Facet), tokenizer_name="raw", index_option="basic"
+        )
+    builder.add_integer_field("date", fast=True)
+    builder.add_integer_field("order", fast=True)
+    builder.add_float_field("weight", fast=True)
+    builder.add_bytes_field("stored", stored=True)
+    return builder.build()
+
+
+def open_index(path: Path, *, create: bool = False) -> tantivy.Index:
+    index = tantivy.Index(schema(), str(path)) if create else tantivy.Index.open(str(path))
+    index.config_reader("manual")
+    index.register_tokenizer("words", analyzer())
+    return index
+
+
+def to_tantivy(document: Document) -> tantivy.Document:
+    """Raise `ValueError` for a document that cannot be indexed."""
+    entry = tantivy.Document()
+    add = entry.add_text
+    text = texts(document)
+    for field, values in text.items():
+        for value in values:
+            add(field, prepare(value))
+    for name_field, source in NAME_SOURCES.items():
+        add(name_field, names(text[source]))
+    for keyword_field, values in keywords(document).items():
+        for value in values:
+            add(keyword_field, value)
+    add("crawl", document.crawl)
+
+    # Tantivy breaks ties by a document's place in the index, which differs from build to build. So a hash of
+    # the URL is part of both the order by date and, too slightly to matter otherwise, the weight.
+    tie = crc32(document.url.encode()) % 2**_TIE_BITS
+    entry.add_integer("date", document.date)
+    entry.add_integer("order", (document.date // 1_000_000 << _TIE_BITS) + tie)
+    factor = link_factor(document) * (1 + 2e-5 * tie / 2**_TIE_BITS)
+    entry.add_float("weight", 2**factor - 2)  # Tantivy multiplies by log2(2 + weight)
+
+    add("held", f"{tie:06x}\0{document.id}\0{document.fingerprint}\0{document.url}")
+    entry.add_bytes("stored", _encode(document))
+    return entry
+
+
+def from_tantivy(entry: tantivy.Document) -> Document:
+    return _decode(entry["stored"][0])
+
+
+def held_from(term: str) -> Held:
+    """A `held` term lets a sync read what it needs from the term dictionary, with no stored text."""
+    _, id, fingerprint, url = term.split("\0", 3)
+    return Held(id, url, fingerprint)
+
+
+def held_prefixes(documents: int) -> list[str]:
+    """Return prefixes that split the `held` terms into batches of at most some thousands."""
+    digits = next(digits for digits in range(1, 7) if documents <= 10_000 * 16**digits)
+    return [f"{number:0{digits}x}" for number in range(16**digits)]
+
+
+def tie_of(order: int | float | None) -> int:
+    """Return the URL's hash from a value of the `order` field."""
+    return int(order or 0) % (1 << _TIE_BITS)

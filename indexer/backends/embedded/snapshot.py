@@ -1,0 +1,101 @@
+"""Read one committed state of the index."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tantivy import DocAddress, Order, Query
+
+from indexer.backends.base import FACET_VALUES, Facet, Held, Matches, Search
+from indexer.backends.embedded.schema import (
+    from_tantivy,
+    held_from,
+    held_prefixes,
+    open_index,
+    schema,
+    tie_of,
+)
+from indexer.backends.embedded.translate import Translator
+from indexer.document import Document
+from indexer.query.clauses import Clause, Equals, Leaf, Sum
+
+# Hits fetched beyond those asked for, to see whether the last of them ties with others.
+_SPARE_HITS = 8
+
+
+class Snapshot:
+    def __init__(self, generation: Path) -> None:
+        self._searcher = open_index(generation).searcher()
+        self._translate = Translator(self._searcher).query
+        self.count = self._searcher.num_docs
+
+    def search(self, search: Search) -> Matches:
+        query = self._translate(search.query)
+        total, hits = self._ranked(query, search)
+        documents = [(score, self._document(address)) for score, address in hits]
+        return Matches(total, documents, self._facets(query, search.facets))
+
+    def get(self, id: str) -> Document | None:
+        hits = self._searcher.search(self._translate(Equals("id", (id,))), 1, count=False).hits
+        return self._document(hits[0][1]) if hits else None
+
+    def scores(self, leaves: Sequence[Leaf], id: str) -> list[float | None]:
+        queries = (self._translate(Sum(must=(Equals("id", (id,)), leaf))) for leaf in leaves)
+        found = (self._searcher.search(query, 1, count=False).hits for query in queries)
+        return [hits[0][0] if hits else None for hits in found]
+
+    def terms(self, field: str, prefix: str, limit: int, within: Clause | None) -> list[tuple[str, int]]:
+        # Without a filter, Tantivy would count deleted documents too.
+        query = self._translate(within) if within else Query.all_query()
+        return self._searcher.terms_with_prefix(field, prefix, query, limit)
+
+    def held(self, crawl: str | None) -> Iterator[Held]:
+        query = Query.all_query() if crawl is None else Query.term_query(schema(), "crawl", crawl, "basic")
+        for prefix in held_prefixes(self.count):
+            for term, _ in self._searcher.terms_with_prefix("held", prefix, query):
+                yield held_from(term)
+
+    def documents(self, but_crawl: str | None = None) -> Iterator[Document]:
+        for prefix in held_prefixes(self.count):
+            batch = Query.regex_query(schema(), "held", f"{prefix}(?s:.*)")
+            if but_crawl is not None:
+                batch = batch.and_must_not_match(Query.term_query(schema(), "crawl", but_crawl, "basic"))
+            if size := self._total(batch):
+                for _, address in self._searcher.search(batch, size, order_by_field="order").hits:
+                    yield self._document(address)
+
+    def _ranked(self, query: Query, search: Search) -> tuple[int, list[tuple[float, DocAddress]]]:
+        if not search.limit:
+            return self._total(query), []
+        if search.sort != "score":
+            order = Order.Desc if search.sort == "newest" else Order.Asc
+            found = self._searcher.search(query, search.limit, True, "order", search.offset, order)
+            return found.count, [(0.0, address) for _, address in found.hits]  # type: ignore[attr-defined]
+
+        end = search.offset + search.limit
+        size = end + _SPARE_HITS
+        while True:
+            found = self._searcher.search(query, size, weight_by_field="weight")
+            hits = found.hits
+            if len(hits) < size or hits[-1][0] != hits[end - 1][0]:
+                break
+            size *= 16
+        keys = self._searcher.fast_field_values("order", [address for _, address in hits])
+        ranked = sorted(zip(hits, keys, strict=True), key=lambda pair: (-pair[0][0], tie_of(pair[1])))
+        return found.count, [hit for hit, _ in ranked[search.offset : end]]  # type: ignore[attr-defined]
+
+    def _total(self, query: Query) -> int:
+        return int(self._searcher.search(query, 1, order_by_field="order").count)  # type: ignore[attr-defined]
+
+    def _facets(self, query: Query, facets: Sequence[Facet]) -> dict[Facet, dict[str, int]]:
+        if not facets:
+            return {}
+        asked = {facet: {"terms": {"field": facet, "size": FACET_VALUES + 1}} for facet in facets}
+        answer = self._searcher.aggregate(query, asked)
+        counts = {}
+        for facet in facets:
+            buckets = sorted((-it["doc_count"], it["key"]) for it in answer[facet]["buckets"] if it["key"])
+            counts[facet] = {value: -count for count, value in buckets[:FACET_VALUES]}
+        return counts
+
+    def _document(self, address: DocAddress) -> Document:
+        return from_tantivy(self._searcher.doc(address))

@@ -1,0 +1,86 @@
+"""Turn clauses into Tantivy's queries."""
+
+from collections.abc import Iterable
+from math import log
+
+import tantivy
+from tantivy import FieldType, Occur, Query
+
+from indexer.backends.embedded.forms import FormFinder
+from indexer.backends.embedded.schema import schema
+from indexer.query.clauses import Between, Clause, Equals, Everything, Fuzzy, Match, Prefix, Sum
+
+# What a page's other forms of a word add to its best one. It stands in for counting them as one term.
+_OTHER_FORMS = 0.2
+
+
+class Translator:
+    """Belongs to one state of the index."""
+
+    def __init__(self, searcher: tantivy.Searcher) -> None:
+        self._documents = searcher.num_docs
+        self._finder = FormFinder(searcher)
+        self._schema = schema()
+
+    def query(self, clause: Clause) -> Query:
+        match clause:
+            case Match(field, (word,), weight, stemmed=True):
+                return Query.boost_query(self._any_form(field, word), weight)
+            case Match(field, (word,), weight):
+                return Query.boost_query(self._term(field, word), weight)
+            case Match(field, words, weight, slop=slop):
+                return Query.boost_query(Query.phrase_query(self._schema, field, [*words], slop), weight)
+            case Prefix(field, (word,), weight):
+                return Query.const_score_query(Query.regex_query(self._schema, field, f"{word}.*"), weight)
+            case Prefix(field, words, weight):
+                phrase = Query.phrase_prefix_query(self._schema, field, [*words])
+                return Query.const_score_query(phrase, weight)
+            case Fuzzy(field, word, edits):
+                return Query.fuzzy_term_query(self._schema, field, word, edits)
+            case Equals(field, values):
+                return self._one_of(field, values)
+            case Between(start, end):
+                dates = Query.range_query(
+                    self._schema, "date", FieldType.Integer, start, end, include_upper=end is None
+                )
+                return Query.const_score_query(dates, 0)
+            case Everything(weight):
+                return Query.const_score_query(Query.all_query(), weight)
+            case Sum(must, should, must_not):
+                parts = ((Occur.Must, must), (Occur.Should, should), (Occur.MustNot, must_not))
+                return Query.boolean_query([(occur, self.query(it)) for occur, part in parts for it in part])
+        raise AssertionError(clause)
+
+    def _term(self, field: str, word: str) -> Query:
+        return Query.term_query(self._schema, field, word, "freq")
+
+    def _one_of(self, field: str, values: Iterable[str]) -> Query:
+        terms = [(Occur.Should, Query.term_query(self._schema, field, value, "basic")) for value in values]
+        return Query.const_score_query(Query.boolean_query(terms), 0)
+
+    def _any_form(self, field: str, word: str) -> Query:
+        """All forms weigh as much as the commonest, so that a rare one cannot outrank the word as typed."""
+        forms = self._finder.forms(field, word)
+        if not forms:
+            return Query.empty_query()
+        shared = self._idf(max(count for counts in forms.values() for count in counts.values()))
+        choices = []
+        for languages, counts in forms.items():
+            terms = [
+                Query.boost_query(self._term(field, form), shared / self._idf(count))
+                for form, count in counts.items()
+            ]
+            if languages is None:
+                choices += terms
+            else:
+                in_language = self._one_of("lang", languages)
+                choices.append(Query.boolean_query([(Occur.Must, _best(terms)), (Occur.Must, in_language)]))
+        return _best(choices)
+
+    def _idf(self, count: int) -> float:
+        # Counts include deleted documents until their segment is merged.
+        return log(1 + (max(self._documents - count, 0) + 0.5) / (count + 0.5))
+
+
+def _best(queries: list[Query]) -> Query:
+    return queries[0] if len(queries) == 1 else Query.disjunction_max_query(queries, _OTHER_FORMS)

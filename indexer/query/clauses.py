@@ -1,0 +1,82 @@
+"""The few kinds of clause that a backend must translate, and the fields that they name.
+
+`indexer.query.fields` says what each field holds. A page's score is that of the top clause times the page's
+`link_factor`.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+TextField = Literal["title", "headings", "anchor", "url", "meta", "content"]
+NameField = Literal["title_name", "headings_name", "anchor_name"]
+KeywordField = Literal["id", "site", "host", "type", "filetype", "lang", "access"]
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """One word, or several as a phrase, already analysed. It scores BM25 times `weight`."""
+
+    field: TextField | NameField
+    words: tuple[str, ...]
+    weight: float = 1.0
+    #: Any form with the same stem in the page's language matches, this form too. Only for one word.
+    stemmed: bool = False
+    #: How many positions the words of a phrase may move.
+    slop: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Prefix:
+    """Like `Match`, but the last word may go on. It scores `weight`."""
+
+    field: TextField
+    words: tuple[str, ...]
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Fuzzy:
+    """Any word within `edits` of this one, a swap being one edit. It scores 1."""
+
+    field: TextField
+    word: str
+    edits: int
+
+
+@dataclass(frozen=True, slots=True)
+class Equals:
+    """The field holds one of these values. It scores 0."""
+
+    field: KeywordField
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Between:
+    """The page's date is `start` or later, and before `end`. It scores 0."""
+
+    start: int | None
+    end: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Everything:
+    """Any page. It scores `weight`."""
+
+    weight: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Sum:
+    """All of `must` and none of `must_not`; with no `must`, at least one of `should`. Scores add up.
+
+    With neither `must` nor `should`, it matches nothing.
+    """
+
+    must: tuple["Clause", ...] = ()
+    should: tuple["Clause", ...] = ()
+    must_not: tuple["Clause", ...] = ()
+
+
+Leaf = Match | Prefix | Fuzzy | Equals | Between | Everything
+Clause = Leaf | Sum

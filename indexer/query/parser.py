@@ -1,0 +1,111 @@
+"""Read a query. There are no syntax errors: what is not an operator is text, and what is empty is dropped."""
+
+import re
+from collections import deque
+from contextlib import suppress
+from datetime import UTC, datetime
+from urllib.parse import unquote, urlsplit
+
+from indexer.query.analysis import words
+from indexer.query.tree import NOTHING, And, Dates, Filter, Node, Not, Or, Term
+
+#: Brackets nested deeper than this are ignored.
+_DEEPEST = 8
+
+_QUOTES = '"“”„«»「」＂'  # noqa: RUF001
+_TOKEN = re.compile(
+    rf"""
+    (?P<close>\))
+    | (?P<minus>-(?!-))? \+? (?:(?P<field>(?i:site|url|title|type|filetype|lang|after|before)):(?=[^\s)]))?
+      (?: (?P<open>\()
+        | [{_QUOTES}] (?P<phrase>[^{_QUOTES}]*) [{_QUOTES}]?
+        | (?P<text>(?:[^\s(){_QUOTES}]|\(\))+) )
+    """,
+    re.VERBOSE | re.ASCII,
+)
+_DATE = re.compile(r"(\d{4})(?:[-/.]?(\d\d?)(?:[-/.]?(\d\d?))?)?")
+_FILETYPES = {"htm": "html", "text": "txt"}
+
+_Tokens = deque[re.Match[str]]
+
+
+def parse(text: str) -> Node:
+    """`OR` binds more tightly than the implied AND: `a b OR c` is `a (b OR c)`."""
+    # Lone surrogates come from command lines that are not UTF-8.
+    text = " ".join(text.encode(errors="replace").decode().split())
+    return _group(deque(_TOKEN.finditer(text)), field="", depth=0) or NOTHING
+
+
+def _group(tokens: _Tokens, field: str, depth: int) -> Node | None:
+    required: list[list[Node]] = []
+    joining = negating = False
+    ignored_brackets = 0
+    while tokens:
+        token = tokens.popleft()
+        node = None
+        if token["close"]:
+            if depth and not ignored_brackets:
+                break
+            ignored_brackets = max(0, ignored_brackets - 1)
+        elif token[0] in ("OR", "|", "AND") and required and tokens:
+            joining = token[0] != "AND"
+        elif token[0] == "NOT" and required and tokens and not tokens[0]["close"]:
+            negating = True
+        elif not token["open"]:
+            node = _leaf(token, (token["field"] or field).lower())
+        elif depth < _DEEPEST:
+            node = _group(tokens, token["field"] or field, depth + 1)
+        else:
+            ignored_brackets += 1
+        if node:
+            if not joining:
+                required.append([])
+            required[-1].append(Not(node) if token["minus"] or negating else node)
+            joining = negating = False
+    children = tuple(choices[0] if len(choices) == 1 else Or(tuple(choices)) for choices in required)
+    return And(children) if len(children) > 1 else next(iter(children), None)
+
+
+def _leaf(token: re.Match[str], field: str) -> Node | None:
+    quoted = token["phrase"] is not None
+    text = token["phrase"] if quoted else token["text"]
+    match field:
+        case "site":
+            return _site(text)
+        case "type":
+            return Filter("type", text.lower())
+        case "filetype":
+            extension = text.lower().lstrip(".")
+            return Filter("filetype", _FILETYPES.get(extension, extension))
+        case "lang":
+            return Filter("lang", re.split("[-_]", text.lower())[0])
+        case "after" | "before":
+            if (moment := _moment(text)) is None:
+                return NOTHING
+            return Dates(start=moment) if field == "after" else Dates(end=moment)
+    found = tuple(words(unquote(text) if field == "url" else text))
+    if not found:
+        return None
+    within = "title" if field == "title" else "url" if field == "url" else None
+    return Term(text, found, within, quoted, prefix=not quoted and text.endswith("*"))
+
+
+def _site(text: str) -> Node:
+    """A site is a host with its subdomains. A port or a path narrows it."""
+    with suppress(ValueError):
+        address = urlsplit(text if "://" in text else f"//{text}")
+        host = (address.hostname or "").strip("*.")
+        site = Filter("site", host.encode("idna").decode())
+        if rest := words(unquote(f"{address.port or ''} {address.path}")):
+            return And((site, Term(text, (*words(site.value), *rest), "url", quoted=True)))
+        return site
+    return NOTHING
+
+
+def _moment(text: str) -> int | None:
+    """Return when a year, month or day begins in UTC."""
+    if date := _DATE.fullmatch(text):
+        year, month, day = (int(part or 1) for part in date.groups())
+        with suppress(ValueError):
+            return int(datetime(year, month, day, tzinfo=UTC).timestamp()) * 1_000_000
+    return None

@@ -1,0 +1,70 @@
+"""What a query means, before any thought of fields or weights."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """Words that must stand together: a plain word, an identifier, or a quoted phrase."""
+
+    text: str  # as typed
+    words: tuple[str, ...]
+    field: Literal["title", "url"] | None = None
+    quoted: bool = False  # no other form of the words will do
+    prefix: bool = False  # the last word may go on
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    field: Literal["site", "host", "type", "filetype", "lang"]
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Dates:
+    """From `start` up to, but not including, `end`; in microseconds since the epoch."""
+
+    start: int | None = None
+    end: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class And:
+    children: tuple["Node", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Or:
+    children: tuple["Node", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    child: "Node"
+
+
+@dataclass(frozen=True, slots=True)
+class Synonyms:
+    """The terms that were typed, or any of `others`."""
+
+    typed: tuple[Term, ...]
+    others: tuple[Term, ...]
+
+
+Node = Term | Filter | Dates | And | Or | Not | Synonyms
+
+NOTHING = Or(())
+
+
+def wanted(node: Node) -> Iterator[Term]:
+    """Yield the terms that a matching page may hold."""
+    match node:
+        case Term():
+            yield node
+        case Synonyms(typed, others):
+            yield from typed + others
+        case And(children) | Or(children):
+            for child in children:
+                yield from wanted(child)

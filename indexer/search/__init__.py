@@ -1,0 +1,6 @@
+"""Searching, as the command line, the API and the web app all do it."""
+
+from indexer.search.results import Explanation, Hit, Passage, Results
+from indexer.search.searcher import Searcher, find_index
+
+__all__ = ["Explanation", "Hit", "Passage", "Results", "Searcher", "find_index"]

@@ -1,0 +1,78 @@
+"""Tell how a page earned its score, as a sum."""
+
+from collections.abc import Iterator
+
+from indexer.backends.base import Reader
+from indexer.document import Document
+from indexer.query.analysis import spelled
+from indexer.query.clauses import Clause, Everything, Leaf, Match, Prefix, Sum
+from indexer.query.fields import link_factor
+from indexer.search.results import Explanation
+
+_PLACES = {
+    "title": "the title",
+    "headings": "headings",
+    "anchor": "anchor text",
+    "url": "the URL",
+    "meta": "meta tags",
+    "content": "the text",
+    "title_name": "the title",
+    "headings_name": "a heading",
+    "anchor_name": "an anchor",
+}
+
+
+def explain(reader: Reader, clause: Clause, document: Document) -> Explanation | None:
+    """Return `None` if the page does not match."""
+    leaves = list(dict.fromkeys(_leaves(clause)))
+    earned = _earned(clause, dict(zip(leaves, reader.scores(leaves, document.id), strict=True)))
+    if earned is None:
+        return None
+    groups: dict[str, list[Explanation]] = {}
+    for leaf, score in sorted(earned, key=lambda pair: -pair[1]):
+        if score:
+            subject, how = _describe(leaf)
+            groups.setdefault(subject, []).append(Explanation(score, how))
+    parts = [_sum(subject, group) for subject, group in groups.items()]
+    bonus = link_factor(document) - 1
+    parts.append(Explanation(sum(part.value for part in parts) * bonus, f"link score: {bonus:.1%} on top"))
+    return _sum("score", parts)
+
+
+def _leaves(clause: Clause) -> Iterator[Leaf]:
+    if isinstance(clause, Sum):
+        for child in clause.must + clause.should + clause.must_not:
+            yield from _leaves(child)
+    else:
+        yield clause
+
+
+def _earned(clause: Clause, scores: dict[Leaf, float | None]) -> list[tuple[Leaf, float]] | None:
+    """Return the leaves that count towards a clause's score, or `None` if it does not match."""
+    if not isinstance(clause, Sum):
+        score = scores[clause]
+        return None if score is None else [(clause, score)]
+    must = [_earned(child, scores) for child in clause.must]
+    matched = [it for it in (*must, *(_earned(child, scores) for child in clause.should)) if it is not None]
+    if None in must or not matched or any(_earned(child, scores) is not None for child in clause.must_not):
+        return None
+    return [pair for pairs in matched for pair in pairs]
+
+
+def _describe(leaf: Leaf) -> tuple[str, str]:
+    match leaf:
+        case Match(field, words, weight, stemmed, slop):
+            place = f"{_PLACES[field]} (BM25 × {weight:.2g})"
+            if field.endswith("_name"):
+                return "the whole query", f"{'in any form, ' if stemmed else ''}is all of {place}"
+            how = "in any form" if stemmed else "close together" if slop else "as typed"
+            return f"“{spelled(words)}”", f"{how}, in {place}"
+        case Prefix(field, words):
+            return f"“{spelled(words)}*”", f"in {_PLACES[field]}"
+        case Everything():
+            return "filters", "the page passes them"
+    raise AssertionError(leaf)
+
+
+def _sum(description: str, parts: list[Explanation]) -> Explanation:
+    return Explanation(sum(part.value for part in parts), description, parts)

@@ -1,0 +1,95 @@
+"""What a search returns. All text is plain: whoever shows it must escape it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from indexer.backends.base import Facet
+from indexer.document import Document
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    text: str
+    #: The start and end of each match, in characters of `text`; in order, and never overlapping.
+    highlights: tuple[tuple[int, int], ...] = ()
+
+    def pieces(self) -> Iterator[tuple[str, bool]]:
+        """Yield the text in pieces, each with whether it is highlighted."""
+        done = 0
+        for start, end in self.highlights:
+            if start > done:
+                yield self.text[done:start], False
+            yield self.text[start:end], True
+            done = end
+        if done < len(self.text):
+            yield self.text[done:], False
+
+
+@dataclass(slots=True)
+class Hit:
+    document: Document  # its `anchor` and `headings` may be left out
+    score: float
+    title: Passage  # the URL, for a page with no title
+    snippet: Passage
+    #: When hits are grouped by site: this is its site's last hit, and others were left out.
+    more_from_site: bool = False
+
+    @property
+    def date(self) -> datetime | None:
+        return _EPOCH + timedelta(microseconds=self.document.date) if self.document.date else None
+
+    def to_json(self) -> dict[str, Any]:
+        document = self.document
+        return {
+            "url": document.url,
+            "title": self.title.text,
+            "snippet": self.snippet.text,
+            "highlights": [list(span) for span in self.snippet.highlights],
+            "score": self.score,
+            "id": document.id,
+            "host": document.host,
+            "date": self.date.isoformat(timespec="seconds") if self.date else None,
+            "filetype": document.filetype,
+            "type": document.type,
+            "lang": document.lang,
+            "size": document.size,
+            "noarchive": document.noarchive,
+            "fields": document.fields,
+            "more_from_site": self.more_from_site,
+        }
+
+
+@dataclass(slots=True)
+class Results:
+    query: str
+    total: int  # with the hits that grouping leaves out
+    offset: int
+    hits: list[Hit]
+    #: How many hits paging can reach, given grouping and the limit on depth.
+    reachable: int
+    facets: dict[Facet, dict[str, int]] = field(default_factory=dict)
+    #: "Did you mean": a query that does find something, when this one does not.
+    suggestion: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "query": self.query,
+            "total": self.total,
+            "offset": self.offset,
+            "hits": [hit.to_json() for hit in self.hits],
+            "facets": self.facets,
+            "suggestion": self.suggestion,
+        }
+
+
+@dataclass(slots=True)
+class Explanation:
+    """A score and, where it is a sum, its terms."""
+
+    value: float
+    description: str
+    parts: list["Explanation"] = field(default_factory=list)

@@ -1,0 +1,116 @@
+"""The one search service."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from crawler.config import Config
+from crawler.errors import InputError
+from indexer.backends import open_backend
+from indexer.backends.base import Facet, Reader, Search, Sort
+from indexer.backends.embedded.folder import holds_index
+from indexer.document import Document
+from indexer.query.parser import parse
+from indexer.query.plan import plan
+from indexer.query.synonyms import Thesaurus
+from indexer.query.tree import Node, wanted
+from indexer.search import suggest
+from indexer.search.explain import explain
+from indexer.search.grouping import search_grouped
+from indexer.search.results import Explanation, Hit, Results
+from indexer.search.snippets import Highlighter
+from indexer.search.suggest import Labels
+
+_NO_LABELS: Labels = frozenset()
+
+
+def find_index(directory: Path | None, config: Config) -> Path:
+    """Return the embedded index of a crawl's folder. `None` means that no folder was named."""
+    named = directory or config["SEARCH_DIR"]
+    folder = Path(named or "crawl")
+    places = [folder / "index", folder / "indexes", folder]
+    if not named and not folder.exists():
+        places += [Path("index"), Path("indexes")]
+    return next(filter(holds_index, places), places[0])
+
+
+class Searcher:
+    """Safe to share between threads.
+
+    `labels` are the access labels that the person holds. Pages with any other label do not exist for them.
+    `None`, for the owner, hides nothing.
+    """
+
+    def __init__(self, reader: Reader, config: Config) -> None:
+        self.reader = reader
+        self._max_length: int = config["SEARCH_MAX_QUERY_LENGTH"]
+        self._max_depth: int = config["SEARCH_MAX_DEPTH"]
+        self._snippet_length: int = config["SEARCH_SNIPPET_LENGTH"]
+        self._thesaurus = Thesaurus.read(Path(config["CONF_DIR"], "synonyms.txt"))
+
+    @classmethod
+    def open(cls, directory: Path | None, config: Config) -> Self:
+        """Search a crawl's folder, or `INDEX_URL`. The index need not exist until the first search."""
+        return cls(open_backend(find_index(directory, config), config), config)
+
+    def search(
+        self,
+        text: str,
+        *,
+        limit: int = 10,
+        offset: int = 0,
+        sort: Sort = "score",
+        facets: Sequence[Facet] = (),
+        per_site: int = 0,
+        labels: Labels = _NO_LABELS,
+    ) -> Results:
+        """`per_site` is the most hits to show from one site; 0 does not group."""
+        if min(limit, offset, per_site) < 0:
+            raise InputError("The limit, the offset and the hits per site cannot be negative.")
+        if offset + limit > self._max_depth:
+            raise InputError(
+                f"Only the first {self._max_depth:,} hits can be shown (SEARCH_MAX_DEPTH). "
+                "Narrow the query with more words or a filter."
+            )
+        query = self._parse(text)
+        search = Search(plan(query, labels), limit, offset, sort, facets)
+        if per_site:
+            matches, reachable, with_more = search_grouped(self.reader, search, per_site)
+        else:
+            matches = self.reader.search(search)
+            reachable, with_more = matches.total, set()
+        marker = Highlighter(wanted(query), self._snippet_length)
+        hits = [
+            Hit(page, score, marker.title(page), marker.snippet(page), page.id in with_more)
+            for score, page in matches.documents
+        ]
+        suggestion = None if matches.total else suggest.mend(self.reader, text, query, labels)
+        reachable = min(reachable, self._max_depth)
+        return Results(text, matches.total, offset, hits, reachable, matches.facets, suggestion)
+
+    def complete(self, text: str, *, limit: int = 8, labels: Labels = _NO_LABELS) -> list[str]:
+        """Return whole queries that finish the last word of `text`."""
+        self._check_length(text)
+        return suggest.complete(self.reader, text, limit, labels)
+
+    def document(self, id: str, *, labels: Labels = _NO_LABELS) -> Document | None:
+        """Return a whole document, or `None` if it is missing or hidden."""
+        found = self.reader.get(id)
+        return found if found and (labels is None or not found.access or found.access in labels) else None
+
+    def explain(self, text: str, id: str, *, labels: Labels = _NO_LABELS) -> Explanation | None:
+        """Return `None` if the page is missing, hidden, or no match."""
+        clause = plan(self._parse(text), labels)
+        found = self.document(id, labels=labels)
+        return explain(self.reader, clause, found) if found else None
+
+    def _parse(self, text: str) -> Node:
+        self._check_length(text)
+        return self._thesaurus.expand(parse(text))
+
+    def _check_length(self, text: str) -> None:
+        if len(text) > self._max_length:
+            raise InputError(
+                f"The query has {len(text):,} characters, and the limit is {self._max_length:,} "
+                "(SEARCH_MAX_QUERY_LENGTH). Leave out some words."
+            )

@@ -1,0 +1,172 @@
+"""Choose the passage of a page that best shows why it matched, and mark the matches in it.
+
+Pages can hold megabytes. So the passage is found by substring search in a folded copy with the same offsets,
+and only the passage is analysed word by word.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+
+from indexer.document import Document
+from indexer.query.analysis import BREAK, PLUS_PLUS, SHARP, UNSPACED, spelled, words
+from indexer.query.stemming import root, stems
+from indexer.query.tree import Term
+from indexer.search.results import Passage
+
+_ELLIPSIS = "…"
+# How many places are tried for each term, so that a common word in a long page costs little.
+_PLACES = 12
+
+_WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u00ad\u0300-\u036f\u0900-\u0963])+|\+\+|#")
+_SIGNS = {"++": PLUS_PLUS, "#": SHARP}
+
+
+class Highlighter:
+    """Belongs to one query."""
+
+    def __init__(self, terms: Iterable[Term], length: int) -> None:
+        self._terms = list(dict.fromkeys(terms))
+        self._length = length
+        self._patterns: dict[str, list[tuple[str, re.Pattern[str]]]] = {}
+
+    def title(self, document: Document) -> Passage:
+        terms = [term for term in self._terms if term.field != "url"]
+        return _marked(document.title, terms, document.lang) if document.title else Passage(document.url)
+
+    def snippet(self, document: Document) -> Passage:
+        text = document.content
+        terms = [term for term in self._terms if not term.field]
+        place = self._best_place(text, terms, document.lang)
+        if place is None:
+            text, place = document.description or text, 0
+        return _marked(_cut(text, place, self._length), terms, document.lang)
+
+    def _best_place(self, text: str, terms: list[Term], language: str) -> int | None:
+        if not terms:
+            return None
+        if language not in self._patterns:
+            self._patterns[language] = [_pattern(term, language) for term in terms]
+        patterns = self._patterns[language]
+        folded = _folded(text, latin=language == "en" and all(start.isascii() for start, _ in patterns))
+        reach = self._length * 3 // 4
+        best, best_rank = None, (0, 0)
+        for start, pattern in patterns:
+            for place in _places(folded, start, pattern):
+                window = folded[place : place + reach]
+                found = [other.search(window) for _, other in patterns]
+                rank = (
+                    sum(map(bool, found)),
+                    -max(match.start() for match in found if match) if any(found) else 0,
+                )
+                if rank > best_rank:
+                    best, best_rank = place, rank
+                if len(patterns) == 1:
+                    return best
+        return best
+
+
+def _pattern(term: Term, language: str) -> tuple[str, re.Pattern[str]]:
+    """Return how a term begins in folded text, and a pattern that roughly matches all of it."""
+    parts = [spelled([word]) for word in term.words if word != BREAK] or [term.text]
+    if len(parts) == 1 and not term.quoted and not term.prefix:
+        start = root(parts[0], language)
+        parts = [start if len(start) > 2 else parts[0]]
+    # One character, such as ß, may have folded to two, but has only one place in the folded text.
+    parts = [re.sub("(?<=s)s.*|(?<=[ao])e.*", "", part) if language != "en" else part for part in parts]
+    ending = (
+        r"\b"
+        if len(parts[-1]) < 3 and parts[-1].isascii() and parts[-1].isalnum() and not term.prefix
+        else ""
+    )
+    return parts[0], re.compile(r"[\W_]{0,5}".join(map(re.escape, parts)) + ending)
+
+
+def _places(folded: str, start: str, pattern: re.Pattern[str]) -> Iterator[int]:
+    found = 0
+    for match in pattern.finditer(folded):
+        place = match.start()
+        if not (place and start.isascii() and folded[place - 1].isalnum() and folded[place - 1].isascii()):
+            yield place
+            if (found := found + 1) == _PLACES:
+                return
+
+
+def _folded(text: str, *, latin: bool) -> str:
+    """Return the text in lower case and without accents, character for character."""
+    if latin or text.isascii():
+        return text.encode("latin-1", "replace").translate(_latin_folds()).decode("latin-1")
+    return text.translate(_FOLDS)
+
+
+class _Folds(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        self[code] = "".join(words(chr(code)))[:1] or chr(code)
+        return self[code]
+
+
+_FOLDS = _Folds()
+
+
+@cache
+def _latin_folds() -> bytes:
+    return bytes(ord(_FOLDS[code]) if _FOLDS[code].isascii() else code for code in range(256))
+
+
+def _cut(text: str, place: int, length: int) -> str:
+    """Return about `length` characters around `place`, from a sentence's start if one is near."""
+    start = max(0, min(place - length // 4, len(text) - length))
+    sentence = max(text.rfind(stop, start, place) for stop in (". ", "\n", "。"))
+    begins_well = not start or sentence >= 0
+    if start:
+        start = (sentence if sentence >= 0 else max(text.find(" ", start, place), start - 1)) + 1
+    end = start + length
+    if end < len(text):
+        space = text.rfind(" ", end - length // 5, end + 1)
+        end = space if space > 0 else end
+    passage = " ".join(text[start:end].split())
+    return f"{'' if begins_well else _ELLIPSIS + ' '}{passage}{' ' + _ELLIPSIS if end < len(text) else ''}"
+
+
+def _marked(text: str, terms: list[Term], language: str) -> Passage:
+    if not terms:
+        return Passage(text)
+    tokens = list(_WORD.finditer(text))
+    found = [_word(token[0]) for token in tokens]
+    marked: set[int] = set()
+    joined: set[int] = set()
+    for term in terms:
+        wanted = [word for word in term.words if word != BREAK]
+        for first in _occurrences(found, wanted, term, language):
+            marked.update(range(first, first + len(wanted)))
+            joined.update(range(first + 1, first + len(wanted)))
+    spans: list[tuple[int, int]] = []
+    for index in sorted(marked):
+        start, end = tokens[index].span()
+        if spans and (index in joined or spans[-1][1] == start):
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return Passage(text, tuple(spans))
+
+
+def _occurrences(found: list[str], wanted: list[str], term: Term, language: str) -> list[int]:
+    if not wanted:
+        return []
+    *leading, last = wanted
+    if term.prefix:
+        ends = [index for index, word in enumerate(found) if word.startswith(last)]
+    elif term.quoted or leading:
+        ends = [index for index, word in enumerate(found) if word == last]
+    else:
+        stem = _stem(last, language)
+        ends = [i for i, word in enumerate(found) if word[:2] == last[:2] and _stem(word, language) == stem]
+    return [end - len(leading) for end in ends if found[max(end - len(leading), 0) : end] == leading]
+
+
+def _word(token: str) -> str:
+    return _SIGNS.get(token) or (token.lower() if token.isascii() else "".join(words(token)))
+
+
+@lru_cache(maxsize=10_000)
+def _stem(word: str, language: str) -> list[str]:
+    return stems([word], language)
