@@ -1,9 +1,13 @@
 """The interface of a parser, for the built-in ones and for plugins."""
 
-from typing import Protocol
+from collections.abc import Callable, Iterator
+from typing import IO, Protocol
 
 from crawler.parsers.links import Links
 from crawler.records import Content, Parse
+
+#: A file inside a document: its name, and a function that opens it.
+Member = tuple[str, Callable[[], IO[bytes]]]
 
 
 class Parser(Protocol):
@@ -16,6 +20,12 @@ class Parser(Protocol):
         costs this document's text and nothing else.
         """
         ...
+
+
+class Container(Parser, Protocol):
+    """A parser of documents that hold other files. The caller reads those, within the archive limits."""
+
+    def members(self, content: Content) -> Iterator[Member]: ...
 
 
 class Unreadable(Exception):

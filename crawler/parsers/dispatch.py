@@ -1,22 +1,28 @@
 """Pick the parser for a response, and do what is the same for every format."""
 
-from typing import Self
+from dataclasses import replace
+from gzip import GzipFile
+from io import BytesIO
+from typing import IO, Self, cast
+from urllib.parse import quote
 
 from crawler.config import Config
 from crawler.parsers import fields, sniff
-from crawler.parsers.base import Parser, Unreadable
+from crawler.parsers.base import Container, Unreadable
 from crawler.parsers.language import Detector, declared_language
 from crawler.parsers.links import Links
-from crawler.plugins import build
+from crawler.parsers.registry import Registry
+from crawler.parsers.unpacking import Allowance, LimitReached
 from crawler.records import Content, Parse
 from crawler.urls.normalize import Normalizer
+
+_NO_PARSER = "no parser for"
 
 
 class Parsers:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._paths: dict[str, str | None] = config["PARSERS"]
-        self._built: dict[str, Parser] = {}
+        self._registry = Registry(config)
         self._normalizer = Normalizer.from_settings(config)
         self._detector = Detector(default=config["DEFAULT_LANGUAGE"])
 
@@ -26,26 +32,104 @@ class Parsers:
 
     def parse(self, content: Content) -> Parse:
         """Never raises: what went wrong is the `problem` of the result."""
-        links = Links(content.url, self._normalizer, limit=self._config["PARSER_MAX_LINKS"])
-        kind = sniff.content_type(content)
-        try:
-            parse = self._parser(kind).parse(content, links) if content.body else Parse()
-        except Unreadable as reason:
-            parse = Parse(problem=str(reason))
-        except Exception as error:
-            parse = Parse(problem=f"broken: {fields.one_line(str(error), 200) or type(error).__name__}")
-        parse.content_type = kind
+        links = self._new_links(content)
+        parse = self._read(content, links, Allowance.from_settings(self._config), level=1)
         if content.robots_header:
             fields.obey_robots(content.robots_header, parse, links)
+        if parse.refresh == content.url:  # a page that reloads itself
+            parse.refresh = ""
         links.write_to(parse)
-        fields.bound(parse)
-        parse.language = declared_language(parse.language) or self._detector.detect(parse.text)
+        parse.title = parse.title or fields.offered_name(content)
+        parse.canonical = parse.canonical or fields.canonical_header(content, links)
+        parse.language = (
+            declared_language(parse.language)
+            or declared_language(fields.header(content, b"content-language"))
+            or self._detector.detect(parse.text)
+        )
         return parse
 
-    def _parser(self, kind: str) -> Parser:
-        path = self._paths.get(kind, self._paths.get("text/plain") if kind.startswith("text/") else None)
-        if not path:
-            raise Unreadable(f"no parser for {kind}")
-        if path not in self._built:
-            self._built[path] = build(path, self._config)
-        return self._built[path]
+    def _new_links(self, content: Content) -> Links:
+        return Links(content.url, self._normalizer, limit=self._config["PARSER_MAX_LINKS"])
+
+    def _read(self, content: Content, links: Links, allowance: Allowance, *, level: int) -> Parse:
+        kind = sniff.GZIP
+        try:
+            if content.body.startswith(b"\x1f\x8b"):
+                self._check_level(level)
+                return self._read(_gunzipped(content, allowance), links, allowance, level=level + 1)
+            kinds = sniff.content_types(content)
+            kind = kinds[0]
+            if not content.body:
+                parse = Parse()
+            elif (parser := self._registry.parser(kinds)) is None:
+                parse = Parse(problem=f"{_NO_PARSER} {kind}")
+            else:
+                parse = parser.parse(content, links)
+                if hasattr(parser, "members"):
+                    self._add_members(cast(Container, parser), content, parse, links, allowance, level)
+            fields.bound(parse)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # a panic in a Rust library is no `Exception`
+            parse = Parse(problem=self._explain(error))
+        parse.content_type = parse.content_type or kind
+        return parse
+
+    def _add_members(
+        self,
+        parser: Container,
+        content: Content,
+        parse: Parse,
+        links: Links,
+        allowance: Allowance,
+        level: int,
+    ) -> None:
+        texts = [parse.text]
+        try:
+            for name, open_member in parser.members(content):
+                self._check_level(level)
+                allowance.count_member()
+                try:
+                    with open_member() as stream:
+                        member = Content(
+                            f"{content.url.partition('?')[0]}/{quote(name)}", allowance.read(stream)
+                        )
+                except LimitReached:
+                    raise
+                except Exception as error:
+                    parse.problem = parse.problem or f"{self._explain(error)}, in {fields.one_line(name)}"
+                    continue
+                inner_links = self._new_links(member)
+                inner = self._read(member, inner_links, allowance, level=level + 1)
+                links.take_absolute(inner_links)
+                if not inner.noindex:
+                    texts.append(inner.text if inner.title in inner.text else f"{inner.title}\n{inner.text}")
+                # That an archive holds pictures and programs is no fault.
+                if inner.problem and not inner.problem.startswith(_NO_PARSER):
+                    parse.problem = parse.problem or f"{inner.problem}, in {fields.one_line(name)}"
+        except Exception as error:
+            parse.problem = self._explain(error)
+        parse.text = "\n".join(filter(None, texts))
+
+    def _check_level(self, level: int) -> None:
+        if level > (limit := self._config["ARCHIVE_MAX_NESTING"]):
+            raise LimitReached(f"past a limit: archives nested more than {limit} deep (ARCHIVE_MAX_NESTING)")
+
+    def _explain(self, error: BaseException) -> str:
+        if isinstance(error, Unreadable):
+            return str(error)
+        if isinstance(error, MemoryError):
+            return (
+                f"past a limit: it needs more than {self._config['PARSER_MEMORY_MB']:,} MB (PARSER_MEMORY_MB)"
+            )
+        return f"broken: {fields.one_line(str(error), 200) or type(error).__name__}"
+
+
+def _gunzipped(content: Content, allowance: Allowance) -> Content:
+    """`a.xml.gz` is read as `a.xml`. A declared type stays only for the sake of text's encoding."""
+    return replace(
+        content,
+        url=content.url.removesuffix(".gz"),
+        body=allowance.read(cast(IO[bytes], GzipFile(fileobj=BytesIO(content.body)))),
+        content_type=content.content_type if content.content_type.startswith("text/") else "",
+    )

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from urllib.parse import unquote
 
 from w3lib.encoding import html_to_unicode
 
@@ -14,6 +15,8 @@ MAX_PROPERTIES = 40
 MAX_PROPERTY_NAME = 64
 MAX_PROPERTY_VALUE = 2000
 
+_OFFERED_NAME = re.compile(r"""filename\*?=(?:"([^"]+)"|(?:utf-8'[^']*')?([^";]+))""", re.IGNORECASE)
+_CANONICAL_LINK = re.compile(r"""<([^<>]*)>[^,<]*;\s*rel="?canonical\b""", re.IGNORECASE)
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
 
 
@@ -27,6 +30,22 @@ def header(content: Content, name: bytes) -> str:
     if start < 0:
         return ""
     return content.headers[start + len(name) + 1 :].partition(b"\r\n")[0].decode(errors="replace").strip()
+
+
+def offered_name(content: Content) -> str:
+    """Return the name under which the server offers a download, or ""."""
+    name = _OFFERED_NAME.search(header(content, b"content-disposition"))
+    return one_line(unquote(name[1] or name[2])) if name else ""
+
+
+def file_name(content: Content) -> str:
+    return offered_name(content) or unquote(content.url.partition("?")[0].rpartition("/")[2])
+
+
+def canonical_header(content: Content, links: Links) -> str:
+    """A Link header is the only way for a PDF to name its canonical address."""
+    link = _CANONICAL_LINK.search(header(content, b"link"))
+    return links.resolve(link[1]) if link else ""
 
 
 def one_line(text: str, limit: int = MAX_TITLE) -> str:

@@ -35,8 +35,15 @@ class Links:
         self._found.extend(islice(pairs, self._limit + 1 - len(self._found)))
 
     def find_in(self, text: str) -> None:
-        """Note the web addresses that are spelled out in running text."""
-        self.extend((_without_punctuation(match[0]), "") for match in _URL_IN_TEXT.finditer(text))
+        """Note the web addresses that are spelled out in running text, unless they are links already."""
+        known = {href for href, _ in self._found}
+        urls = (_without_punctuation(match[0]) for match in _URL_IN_TEXT.finditer(text))
+        self.extend((url, "") for url in urls if url not in known)
+
+    def take_absolute(self, member: "Links") -> None:
+        """Note the web links of a file inside this document. Its relative ones lead to no server."""
+        if member.follow:
+            self.extend(pair for pair in member._found if _URL_IN_TEXT.match(pair[0]))
 
     def resolve(self, href: str) -> str:
         """Return the normalised target, or "" if it is malformed or not for this document to link to."""

@@ -13,6 +13,7 @@ from collections import deque
 from crawler.config import Config
 from crawler.errors import CobnutError
 from crawler.parsers.process import Job, ParserProcess
+from crawler.parsers.registry import check_settings
 from crawler.parsers.wire import frame
 from crawler.records import Content, Parse
 
@@ -28,8 +29,9 @@ START_TICKS = 1200
 
 class ParserPool:
     def __init__(self, config: Config) -> None:
+        check_settings(config)
         self._settings = frame(dict(config))
-        self._size: int = config["PARSER_PROCESSES"] or min(os.cpu_count() or 1, 8)
+        self._size: int = max(0, config["PARSER_PROCESSES"]) or min(os.cpu_count() or 1, 8)
         self._timeout: float = config["PARSER_TIMEOUT"]
         self._memory: int = config["PARSER_MEMORY_MB"]
         self._processes: list[ParserProcess] = []

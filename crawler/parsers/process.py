@@ -105,7 +105,7 @@ class ParserProcess(asyncio.Protocol):
             if not self.ready:
                 self.ready = True
             elif self.jobs and not (result := self.jobs.popleft().result).done():
-                result.set_result(_decoder.decode(memoryview(received)[LENGTH.size : end]))
+                result.set_result(_decode(received, end))
             del received[:end]
             answered = True
         if answered:
@@ -114,3 +114,10 @@ class ParserProcess(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._on_exit(self)
+
+
+def _decode(received: bytearray, end: int) -> Parse:
+    try:
+        return _decoder.decode(memoryview(received)[LENGTH.size : end])
+    except msgspec.DecodeError as error:
+        return Parse(problem=f"the parser gave a malformed result: {error}")

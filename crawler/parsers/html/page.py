@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from crawler.config import Config
 from crawler.parsers.fields import decode
+from crawler.parsers.formats.javascript import url_literals
 from crawler.parsers.html.head import read_head
 from crawler.parsers.html.maintext import main_text
 from crawler.parsers.html.nesting import flatten, too_deep
@@ -15,6 +16,7 @@ from crawler.parsers.links import Links
 from crawler.records import Content, Parse
 
 NEXT_TO_NO_TEXT = 50  # characters: "Loading..." and the like
+_SCRIPT_TYPES = ("", "module", "text/javascript", "application/javascript")
 _PERMALINK_MARKS = frozenset("¶§#🔗⚓\uf0c1")  # the last is the chain in a widespread icon font
 
 
@@ -51,6 +53,16 @@ class HtmlParser:
         return parse
 
 
+def fragment_text(html: str, links: Links) -> str:
+    """Return the text of HTML that is quoted in another format, and note its links."""
+    body = LexborHTMLParser(f"<body>{html}").body
+    if body is None:
+        return ""
+    outline = Outline(body)
+    links.extend(_anchor_links(outline.anchors))
+    return main_text(body, outline)[0]
+
+
 def _anchor_links(anchors: list[LexborNode]) -> Iterator[tuple[str, str]]:
     """Yield each link with its text. Permalink marks are taken out of the tree on the way."""
     for node in anchors:
@@ -59,7 +71,9 @@ def _anchor_links(anchors: list[LexborNode]) -> Iterator[tuple[str, str]]:
         if not href:
             continue
         text = node.text_lexbor()
-        if href[0] == "#":
+        if href[0] == "#" or href.startswith("javascript:"):
+            if href[0] == "j" or "onclick" in attributes:
+                yield from ((url, text) for url in url_literals(f"{href};{attributes.get('onclick')}"))
             if text.strip() in _PERMALINK_MARKS:
                 node.decompose(recursive=False)
         elif "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
@@ -83,6 +97,9 @@ def _embedded_links(outline: Outline) -> Iterator[tuple[str, str]]:
             get = node.attributes.get
             if (href := get(address)) and "nofollow" not in (get("rel") or "").lower():
                 yield href, get(label) or ""
+    for node in outline.rare["script"]:
+        if (code := node.text_lexbor()) and (node.attrs.get("type") or "").lower() in _SCRIPT_TYPES:
+            yield from ((url, "") for url in url_literals(code))
 
 
 def _is_shell(outline: Outline, parse: Parse) -> bool:

@@ -1,0 +1,55 @@
+"""Another program as a parser: the document goes to its standard input, and its output is the text."""
+
+import subprocess
+import time
+from tempfile import TemporaryFile
+from threading import Timer
+
+from crawler.config import Config
+from crawler.parsers.base import Unreadable
+from crawler.parsers.fields import decode, one_line
+from crawler.parsers.links import Links
+from crawler.parsers.unpacking import Allowance
+from crawler.records import Content, Parse
+
+
+class CommandParser:
+    def __init__(self, command: list[str], config: Config) -> None:
+        self._command = command
+        self._config = config
+
+    def parse(self, content: Content, links: Links) -> Parse:
+        # A file, not a pipe, so that a program that needs to seek can be given /dev/stdin.
+        with TemporaryFile() as document, TemporaryFile() as errors:
+            document.write(content.body)
+            document.seek(0)
+            with subprocess.Popen(
+                self._command, stdin=document, stdout=subprocess.PIPE, stderr=errors
+            ) as process:
+                output = self._output(process)
+            if process.returncode:
+                errors.seek(0)
+                message = one_line(errors.read(1000).decode(errors="replace"), 200)
+                raise Unreadable(
+                    f"{self._command[0]} failed with status {process.returncode}: {message}".rstrip(": ")
+                )
+        text = decode(Content(content.url, output)).strip()
+        links.find_in(text)
+        return Parse(text=text)
+
+    def _output(self, process: subprocess.Popen[bytes]) -> bytes:
+        assert process.stdout is not None
+        timeout = self._config["PARSER_TIMEOUT"]
+        # In a crawl the pool's own limit comes first, and ends the program's children as well.
+        deadline = time.monotonic() + timeout + 1
+        timer = Timer(timeout + 1, process.kill)
+        timer.start()
+        try:
+            output = Allowance.from_settings(self._config).read(process.stdout)
+            process.wait()
+            if time.monotonic() >= deadline:
+                raise Unreadable(f"past a limit: {self._command[0]} took over {timeout:g} s (PARSER_TIMEOUT)")
+            return output
+        finally:
+            timer.cancel()
+            process.kill()

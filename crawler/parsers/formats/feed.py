@@ -1,0 +1,66 @@
+"""RSS and Atom feeds. A feed is a document, and like a sitemap it dates the pages that it links to."""
+
+from calendar import timegm
+from io import BytesIO
+from typing import Any
+
+import feedparser
+
+from crawler.parsers.base import Unreadable
+from crawler.parsers.fields import decode
+from crawler.parsers.html.page import fragment_text
+from crawler.parsers.links import Links
+from crawler.records import Content, Parse
+
+_FOLLOWED = ("alternate", "enclosure")
+
+
+class FeedParser:
+    def parse(self, content: Content, links: Links) -> Parse:
+        # It must be a stream: feedparser takes anything else for a path or an address to open.
+        result = feedparser.parse(
+            BytesIO(decode(content).lstrip().encode()),
+            response_headers={"content-type": "application/xml; charset=utf-8"},
+            sanitize_html=False,
+            resolve_relative_uris=False,
+        )
+        feed = result.feed
+        if result.bozo and not feed and not result.entries:
+            raise Unreadable(f"broken: {result.bozo_exception}")
+        title, description = _text(feed.get("title_detail"), links), _text(feed.get("subtitle_detail"), links)
+        if feed.get("link"):
+            links.add(feed.link, title, lastmod=0)
+
+        headings, texts = [], [title, description]
+        for entry in result.entries:
+            heading = _text(entry.get("title_detail"), links)
+            bodies = [
+                _text(detail, links) for detail in (entry.get("summary_detail"), *entry.get("content", ()))
+            ]
+            headings.append(heading)
+            texts += [heading, *dict.fromkeys(bodies)]
+            hrefs = [link.get("href") for link in entry.get("links", ()) if link.get("rel") in _FOLLOWED]
+            for href in filter(None, dict.fromkeys([entry.get("link"), *hrefs])):
+                links.add(href, heading, lastmod=_updated(entry))
+        return Parse(
+            title=title,
+            headings=headings,
+            text="\n".join(filter(None, texts)),
+            language=feed.get("language") or "",
+            date=_updated(feed),
+            metadata={"description": description, "author": feed.get("author", "")},
+        )
+
+
+def _text(detail: Any, links: Links) -> str:
+    if not detail:
+        return ""
+    value: str = detail["value"]
+    is_markup = "html" in detail["type"] and ("<" in value or "&" in value)
+    return fragment_text(value, links) if is_markup else value
+
+
+def _updated(item: Any) -> int:
+    # A plain lookup, because feedparser's own warns when it falls back from the one date to the other.
+    moment = dict.get(item, "updated_parsed") or item.get("published_parsed")
+    return max(0, timegm(moment)) * 1_000_000 if moment else 0

@@ -1,0 +1,86 @@
+"""OpenDocument, and the OpenOffice 1 formats before it, which differ only in their namespaces."""
+
+from io import BytesIO
+from typing import Self
+from zipfile import ZipFile
+
+from lxml import etree
+
+from crawler.config import Config
+from crawler.parsers.base import Unreadable
+from crawler.parsers.fields import tidy_lines, timestamp
+from crawler.parsers.formats.xml import Element, read_xml
+from crawler.parsers.links import Links
+from crawler.parsers.unpacking import Allowance
+from crawler.records import Content, Parse
+
+_SPACES = ("{*}s", "{*}tab", "{*}tab-stop", "{*}line-break", "{*}note-citation", "{*}creator", "{*}date")
+_UNSEEN = ("{*}tracked-changes", "{*}binary-data")
+
+
+class OpenDocumentParser:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+
+    @classmethod
+    def from_settings(cls, config: Config) -> Self:
+        return cls(config)
+
+    def parse(self, content: Content, links: Links) -> Parse:
+        allowance = Allowance.from_settings(self._config)
+        with ZipFile(BytesIO(content.body)) as package:
+            names = package.namelist()
+
+            def read(name: str) -> bytes:
+                return allowance.read(package.open(name)) if name in names else b""
+
+            try:
+                root, problem = read_xml(read("content.xml").decode())
+            except Exception:
+                if b"encryption-data" in read("META-INF/manifest.xml"):
+                    raise Unreadable("encrypted: it needs a password") from None
+                raise
+            meta = read("meta.xml")
+        parse = _read_body(root, links)
+        parse.problem = problem
+        if meta:
+            _read_properties(read_xml(meta.decode())[0], parse)
+        parse.title = parse.title or next(iter(parse.headings), "")
+        return parse
+
+
+def _read_body(root: Element, links: Links) -> Parse:
+    etree.strip_elements(root, *_UNSEEN, with_tail=False)
+    for element in root.iter(*_SPACES):
+        element.text = " "
+    for element in root.iter("{*}p", "{*}h"):
+        element.tail = "\n"
+    for element in root.iter("{*}a"):
+        links.add(_href(element), _text(element))
+    text = tidy_lines(_text(root))
+    links.find_in(text)
+    return Parse(text=text, headings=[_text(heading) for heading in root.iter("{*}h")])
+
+
+def _href(element: Element) -> str:
+    """A relative link starts from inside the package, as if the file were a folder."""
+    href: str = element.get("{http://www.w3.org/1999/xlink}href", "")
+    return href.removeprefix("../")
+
+
+def _read_properties(meta: Element, parse: Parse) -> None:
+    def value(name: str) -> str:
+        return ", ".join(filter(None, (element.text for element in meta.iter(f"{{*}}{name}"))))
+
+    parse.title = value("title")
+    parse.date = timestamp(value("date") or value("creation-date"))
+    parse.metadata = {
+        "description": value("description") or value("subject"),
+        "author": value("initial-creator") or value("creator"),
+        "keywords": value("keyword"),
+    }
+
+
+def _text(element: Element) -> str:
+    text: str = etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+    return text

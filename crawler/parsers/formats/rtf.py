@@ -1,0 +1,50 @@
+"""RTF, with striprtf."""
+
+import re
+
+from striprtf.striprtf import rtf_to_text
+
+from crawler.parsers.fields import tidy_lines, timestamp
+from crawler.parsers.links import Links
+from crawler.records import Content, Parse
+
+_PROPERTIES = {"author": "author", "subject": "description", "doccomm": "description", "keywords": "keywords"}
+_PROPERTY = re.compile(r"\{\\(title|author|subject|doccomm|keywords)\b ?([^{}]*)\}")
+_DATE = re.compile(r"\\(?:revtim|creatim)\\yr(\d{4})\\mo(\d+)\\dy(\d+)")
+_CODE_PAGE = re.compile(r"\\ansicpg\d+")
+_LINK = re.compile(r'HYPERLINK\s+"([^"]+)"(?:.{0,500}?\\fldrslt\b)?', re.DOTALL)
+_PICTURE_DATA = re.compile(r"[0-9a-fA-F\r\n]{500,}")
+# OpenOffice writes this in the middle of a group, where striprtf would take it to hide the rest.
+_STARRED_STYLE = re.compile(r"\\\*(?<!\{\\\*)(?=\\cs\d)")
+
+
+class RtfParser:
+    def parse(self, content: Content, links: Links) -> Parse:
+        source = content.body.decode("cp1252", "replace")
+        if "\\pict" in source and "\\bin" not in source:
+            source = _PICTURE_DATA.sub("", source)  # striprtf would read it a digit at a time
+        code_page = "".join(_CODE_PAGE.findall(source, 0, 200))
+
+        def group_text(group: str) -> str:
+            return _text(f"{{{code_page} {group}")
+
+        for link in _LINK.finditer(source):
+            has_text = link[0].endswith("fldrslt")
+            links.add(link[1], group_text(source[link.end() : link.end() + 2000]) if has_text else "")
+        # The space keeps striprtf from writing addresses into the text, by a very slow search.
+        text = tidy_lines(_text(source.replace("\\fldinst{", "\\fldinst {")))
+        links.find_in(text)
+        properties = {name: group_text(value + "}") for name, value in _PROPERTY.findall(source)}
+        dates = (f"{year}-{month:0>2}-{day:0>2}" for year, month, day in _DATE.findall(source))
+        return Parse(
+            title=properties.pop("title", ""),
+            text=text,
+            date=max(map(timestamp, dates), default=0),
+            metadata={_PROPERTIES[name]: value for name, value in properties.items() if value},
+        )
+
+
+def _text(source: str) -> str:
+    text: str = rtf_to_text(_STARRED_STYLE.sub("", source), errors="replace")
+    # RTF spells a character beyond the first 65,536 as two halves.
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")

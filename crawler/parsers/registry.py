@@ -1,0 +1,57 @@
+"""The parsers and commands that the settings give for each content type."""
+
+import shutil
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+import settings
+from crawler.config import Config
+from crawler.errors import InputError
+from crawler.plugins import build
+
+if TYPE_CHECKING:
+    from crawler.parsers.base import Parser
+
+
+def check_settings(config: Config) -> None:
+    """Refuse a parser or command that cannot be had, before a crawl would blame every document for it."""
+    for kind, path in config["PARSERS"].items():
+        if path and path not in settings.PARSERS.values():
+            try:
+                resolve_name(path)
+            except Exception as error:
+                raise InputError(f"PARSERS: cannot load {path} for {kind}: {error}.") from error
+    for kind, command in config["PARSER_COMMANDS"].items():
+        if not (isinstance(command, list) and command and all(isinstance(word, str) for word in command)):
+            raise InputError(f'PARSER_COMMANDS: give a list for {kind}, such as ["pdftotext", "-", "-"].')
+        if not shutil.which(command[0]):
+            raise InputError(f"PARSER_COMMANDS: the program {command[0]} for {kind} was not found.")
+    for name in ("PARSER_TIMEOUT", "PARSER_MEMORY_MB", "PARSER_MAX_LINKS", "PARSER_MAX_NESTING"):
+        if config[name] <= 0:
+            raise InputError(f"{name} must be more than 0.")
+
+
+class Registry:
+    """A parser is built, and its library imported, when the first document of its type comes."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._paths = {kind.lower(): path for kind, path in config["PARSERS"].items()}
+        self._commands = {kind.lower(): command for kind, command in config["PARSER_COMMANDS"].items()}
+        self._built: dict[str, Parser | None] = {}
+
+    def parser(self, kinds: list[str]) -> "Parser | None":
+        """Return the parser of the first type that the settings name, unless they turn it off."""
+        for kind in kinds:
+            if kind not in self._built and (kind in self._commands or kind in self._paths):
+                self._built[kind] = self._build(kind)
+            if kind in self._built:
+                return self._built[kind]
+        return None
+
+    def _build(self, kind: str) -> "Parser | None":
+        if kind in self._commands:
+            from crawler.parsers.formats.command import CommandParser
+
+            return CommandParser(self._commands[kind], self._config)
+        return build(self._paths[kind], self._config) if self._paths[kind] else None

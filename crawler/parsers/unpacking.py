@@ -1,0 +1,39 @@
+"""The limits on what one document may unpack to."""
+
+from typing import IO, Self
+
+from crawler.config import Config
+from crawler.parsers.base import Unreadable
+
+_CHUNK = 1 << 20
+
+
+class LimitReached(Unreadable):
+    """Nothing more is to be unpacked from this document."""
+
+
+class Allowance:
+    """What is left to one document. The archives inside it draw on the same allowance."""
+
+    def __init__(self, *, megabytes: int, members: int) -> None:
+        self._megabytes, self._members = megabytes, members
+        self._bytes_left, self._members_left = megabytes << 20, members
+
+    @classmethod
+    def from_settings(cls, config: Config) -> Self:
+        return cls(megabytes=config["ARCHIVE_MAX_MB"], members=config["ARCHIVE_MAX_MEMBERS"])
+
+    def count_member(self) -> None:
+        self._members_left -= 1
+        if self._members_left < 0:
+            raise LimitReached(f"past a limit: more than {self._members:,} members (ARCHIVE_MAX_MEMBERS)")
+
+    def read(self, stream: IO[bytes]) -> bytes:
+        """Count the bytes as they come, since the size that an archive states may be a lie."""
+        chunks: list[bytes] = []
+        while self._bytes_left >= 0:
+            if not (chunk := stream.read(_CHUNK)):
+                return b"".join(chunks)
+            chunks.append(chunk)
+            self._bytes_left -= len(chunk)
+        raise LimitReached(f"past a limit: it unpacks to more than {self._megabytes:,} MB (ARCHIVE_MAX_MB)")
