@@ -1,15 +1,64 @@
-"""Load the components that settings name."""
+"""Load the components that settings and installed packages name."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
 from pkgutil import resolve_name
 from typing import Any
 
 from crawler.config import Config
+from crawler.config.entrypoints import declared_plugins
+from crawler.errors import CobnutError, InputError
+
+#: An installed plugin runs after the built-in ones, unless a setting gives it another priority.
+INSTALLED_PRIORITY = 900
+
+
+class Shape(Enum):
+    CHAIN = auto()  # {import path: priority}
+    TABLE = auto()  # {key: import path}
+    SINGLE = auto()  # import path
+
+
+@dataclass(frozen=True, slots=True)
+class ExtensionPoint:
+    title: str
+    shape: Shape
+    #: A method that every plugin of a chain must have.
+    method: str = ""
+
+
+EXTENSION_POINTS = {
+    "URL_NORMALIZERS": ExtensionPoint("URL normalisers", Shape.CHAIN, "normalize"),
+    "URL_FILTERS": ExtensionPoint("URL filters", Shape.CHAIN, "accepts"),
+    "DOWNLOAD_HANDLERS": ExtensionPoint("Protocols", Shape.TABLE),
+    "PARSERS": ExtensionPoint("Parsers", Shape.TABLE),
+    "SCORER": ExtensionPoint("Scoring", Shape.SINGLE),
+    "INDEXING_FILTERS": ExtensionPoint("Indexing filters", Shape.CHAIN),
+    "INDEX_BACKENDS": ExtensionPoint("Index backends", Shape.TABLE),
+}
+
+
+def load(path: str) -> Any:
+    """Import what a path names. Raises `InputError`."""
+    try:
+        return resolve_name(path)
+    except Exception as error:
+        raise InputError(
+            f"Cannot load the plugin {path}: {type(error).__name__}: {error}. "
+            "Check its spelling, and that its package is installed beside Cobnut."
+        ) from error
 
 
 def build(path: str, config: Config) -> Any:
     """Make the component at an import path, through its `from_settings(config)` if it has one."""
-    factory = resolve_name(path)
-    return factory.from_settings(config) if hasattr(factory, "from_settings") else factory()
+    factory = load(path)
+    try:
+        return factory.from_settings(config) if hasattr(factory, "from_settings") else factory()
+    except CobnutError:
+        raise
+    except Exception as error:
+        raise InputError(f"Cannot start the plugin {path}: {type(error).__name__}: {error}.") from error
 
 
 def enabled(setting: str, config: Config) -> list[str]:
@@ -19,4 +68,27 @@ def enabled(setting: str, config: Config) -> list[str]:
 
 
 def build_all(setting: str, config: Config) -> list[Any]:
-    return [build(path, config) for path in enabled(setting, config)]
+    components = {path: build(path, config) for path in enabled(setting, config)}
+    method = EXTENSION_POINTS[setting].method if setting in EXTENSION_POINTS else ""
+    for path, component in components.items():
+        if method and not hasattr(component, method):
+            raise InputError(f"The plugin {path} is in {setting}, but has no method `{method}`.")
+    return list(components.values())
+
+
+def installed_settings() -> Iterator[tuple[str, Any]]:
+    """Yield the settings that the entry points of installed packages amount to."""
+    for plugin in declared_plugins():
+        if plugin.setting not in EXTENSION_POINTS:
+            groups = ", ".join(f"cobnut.{setting.lower()}" for setting in EXTENSION_POINTS)
+            raise InputError(
+                f"The package {plugin.package} has entry points in cobnut.{plugin.setting.lower()}, "
+                f"which is none of {groups}. Mend or uninstall it."
+            )
+        match EXTENSION_POINTS[plugin.setting].shape:
+            case Shape.CHAIN:
+                yield plugin.setting, {plugin.path: INSTALLED_PRIORITY}
+            case Shape.TABLE:
+                yield plugin.setting, {plugin.name: plugin.path}
+            case Shape.SINGLE:
+                yield plugin.setting, plugin.path

@@ -1,29 +1,110 @@
-"""Build a `Config` from the defaults, a `conf/` folder and overrides."""
+"""Build a `Config`. Later wins: defaults, installed plugins, `nutch-site.xml`, `cobnut.toml`, overrides."""
 
-import json
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import settings
 from crawler.config import Config
+from crawler.config.folder import find_in
+from crawler.config.names import setting_name
+from crawler.config.nutch import PROPERTIES, read_site_file
+from crawler.config.tomlfile import read_toml
+from crawler.config.values import checked, defaults
+from crawler.errors import InputError
+from crawler.plugins import installed_settings
 
+if TYPE_CHECKING:
+    from scrapy.settings import BaseSettings
 
-def defaults() -> dict[str, Any]:
-    return {name: value for name, value in vars(settings).items() if name.isupper()}
+__all__ = ["config_of", "defaults", "load_config", "user_settings"]
 
+logger = logging.getLogger(__name__)
 
-def user_settings(conf: Path | None = None, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """Return only what the user set, checked and typed, with `CONF_DIR`. Overrides win over `conf`."""
-    known = defaults()
-    return {"CONF_DIR": str((conf or Path("conf")).absolute())} | {
-        name: json.loads(value)
-        if isinstance(value, str) and not isinstance(known.get(name, ""), str)
-        else value
-        for name, value in (overrides or {}).items()
-    }
+#: A name as written, its value, and where it was written.
+Entry = tuple[str, Any, str]
+
+_COMMAND_LINE = "the command line"
+_PATH_SUFFIXES = ("_FILE", "_DIR")
 
 
 def load_config(conf: Path | None = None, overrides: Mapping[str, Any] | None = None) -> Config:
     """Return every setting. `conf` defaults to `./conf`, which need not exist."""
     return defaults() | user_settings(conf, overrides)
+
+
+def user_settings(conf: Path | None = None, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Return only what the user set or installed, checked and typed, with `CONF_DIR`. Tables come merged."""
+    overrides = overrides or {}
+    if conf is not None and not conf.is_dir():
+        raise InputError(f"There is no folder {conf}. `cobnut init --conf {conf}` makes one.")
+    conf = conf or Path(overrides.get("CONF_DIR", defaults()["CONF_DIR"]))
+    from_files = [
+        (name, str(conf.absolute() / Path(value).expanduser()) if _is_path(name, value) else value)
+        for name, value in _settings_in(_entries_in(conf))
+    ]
+    from_overrides = _settings_in((name, value, _COMMAND_LINE) for name, value in overrides.items())
+    return _merged([*installed_settings(), *from_files, *from_overrides]) | {"CONF_DIR": str(conf.absolute())}
+
+
+def config_of(scrapy_settings: "BaseSettings") -> Config:
+    """Return a running crawler's settings as checked, plain values. Scrapy's own defaults are left out."""
+    known = defaults()
+    entries = []
+    for name in map(str, scrapy_settings):
+        priority = scrapy_settings.getpriority(name)
+        value = _plain(scrapy_settings[name])
+        if not priority or (name in known and value == known[name]):
+            continue
+        entries.append((name, value, "Scrapy's settings"))
+    return known | _merged([*installed_settings(), *_settings_in(entries)])
+
+
+def _entries_in(conf: Path) -> Iterator[Entry]:
+    if path := find_in(conf, "nutch-site.xml"):
+        yield from read_site_file(path)
+    if path := find_in(conf, "cobnut.toml"):
+        yield from read_toml(path)
+
+
+def _settings_in(entries: Iterable[Entry]) -> Iterator[tuple[str, Any]]:
+    known = defaults()
+    ignored = []
+    for written, value, where in entries:
+        if meaning := PROPERTIES.get(written):
+            yield meaning.setting, checked(meaning.setting, meaning.value_of(value), f"{where} ({written})")
+        elif "." in written:
+            ignored.append(written)
+        else:
+            name = setting_name(written, where)
+            yield name, checked(name, value, where) if name in known else value
+    if ignored:
+        _tell_ignored(", ".join(ignored))
+
+
+@cache
+def _tell_ignored(names: str) -> None:
+    logger.warning("These Nutch properties have no meaning here and are ignored: %s", names)
+
+
+def _merged(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    known = defaults()
+    merged: dict[str, Any] = {}
+    for name, value in pairs:
+        below = merged.get(name, known.get(name))
+        merged[name] = below | value if isinstance(below, dict) and isinstance(value, dict) else value
+    return merged
+
+
+def _is_path(name: str, value: Any) -> bool:
+    return name.endswith(_PATH_SUFFIXES) and isinstance(value, str) and value != "" and "://" not in value
+
+
+def _plain(value: Any) -> Any:
+    """Scrapy wraps tables, and lets a class stand for its import path."""
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, type):
+        return f"{value.__module__}.{value.__qualname__}"
+    return str(value) if isinstance(value, Path) else value

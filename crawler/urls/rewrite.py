@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from crawler.config import Config
+from crawler.config.folder import find_in
 from crawler.config.xmlfile import read_records
 from crawler.errors import InputError
 from crawler.urls.patterns import TimedPattern
@@ -19,10 +20,9 @@ class RegexRewriter:
 
     @classmethod
     def from_settings(cls, config: Config) -> Self:
-        path = Path(config["URL_REWRITE_FILE"] or Path(config["CONF_DIR"], "regex-normalize.xml"))
-        if not config["URL_REWRITE_FILE"] and not path.exists():
-            return cls([])
-        return cls([_rule(*record) for record in read_records(path, root="regex-normalize", record="regex")])
+        path = config["URL_REWRITE_FILE"] or find_in(Path(config["CONF_DIR"]), "regex-normalize.xml")
+        records = read_records(Path(path), root="regex-normalize", record="regex") if path else ()
+        return cls([_rule(*record) for record in records])
 
     def normalize(self, url: str) -> str:
         for pattern, template in self._rules:

@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from crawler.config import Config
+from crawler.config.folder import find_in
 from crawler.config.textfile import read_text
 from crawler.errors import InputError
 from crawler.urls.domains import domain_of
@@ -104,8 +105,8 @@ def with_seed_redirect(rules: Rules, seed: str, target: str) -> Rules:
 
 def _filter_in(conf: Path) -> Path | None:
     """A file of comments alone, as `cobnut init` writes it, does not count."""
-    for path in (conf / name for name in FILTER_FILE_NAMES):
-        if path.exists() and UrlFilter.parse(read_text(path), str(path)).rules:
+    for name in FILTER_FILE_NAMES:
+        if (path := find_in(conf, name)) and UrlFilter.parse(read_text(path), str(path)).rules:
             return path
     return None
 

@@ -1,0 +1,46 @@
+"""Nutch's properties, from `nutch-site.xml` or `-D`, and the settings that they stand for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from crawler.config.xmlfile import read_records
+from crawler.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class Property:
+    setting: str
+    #: The setting's units in one of the property's.
+    scale: float = 1
+    #: What a negative value, Nutch's "no limit", becomes.
+    unlimited: int | None = None
+
+    def value_of(self, text: Any) -> Any:
+        """What is not a number passes as it is, to be checked like any value."""
+        try:
+            number = float(text)
+        except (TypeError, ValueError):
+            return text
+        if number < 0 and self.unlimited is not None:
+            return self.unlimited
+        return text if self.scale == 1 else number * self.scale
+
+
+PROPERTIES = {
+    "fetcher.server.delay": Property("DOWNLOAD_DELAY"),
+    "fetcher.threads.fetch": Property("CONCURRENT_REQUESTS"),
+    "fetcher.threads.per.host": Property("CONCURRENT_REQUESTS_PER_DOMAIN"),
+    "fetcher.threads.per.queue": Property("CONCURRENT_REQUESTS_PER_DOMAIN"),
+    "urlnormalizer.regex.file": Property("URL_REWRITE_FILE"),
+}
+
+
+def read_site_file(path: Path) -> Iterator[tuple[str, Any, str]]:
+    """Yield the name, value, and file and line of each property that has a value."""
+    for where, fields in read_records(path, root="configuration", record="property"):
+        if not fields.get("name") or "value" not in fields:
+            raise InputError(f"{where}: a <property> needs a <name> and a <value>.")
+        if fields["value"]:
+            yield fields["name"], fields["value"], where

@@ -1,0 +1,98 @@
+"""Check a setting's value against the type of its default, or its annotation, and against its range."""
+
+import json
+import math
+import sys
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, get_args, get_origin
+
+import settings
+from crawler.errors import InputError
+
+#: Settings for which 0 would stop all work. Other numbers may be 0, and none may be negative.
+POSITIVE = frozenset(
+    {
+        "CONCURRENT_REQUESTS",
+        "CONCURRENT_REQUESTS_PER_DOMAIN",
+        "URL_MAX_LENGTH",
+    }
+)
+
+_LARGEST = 2**53
+_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_IN_WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
+
+
+def defaults() -> dict[str, Any]:
+    return {name: value for name, value in vars(settings).items() if name.isupper()}
+
+
+def checked(name: str, value: Any, where: str) -> Any:
+    """Return the value in its setting's type. Text, as `-s` gives it, is parsed. Raises `InputError`."""
+    import msgspec
+
+    kind = _type_of(name)
+    if isinstance(value, str):
+        value = _from_text(value, kind)
+    if isinstance(value, Mapping) and type(None) in get_args((get_args(kind) or [Any])[-1]):
+        # TOML has no null to turn a component off with.
+        value = {key: None if item is False else item for key, item in value.items()}
+    try:
+        value = msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        # A table may hold secrets, so only simple values are repeated.
+        if kind in _IN_WORDS:
+            raise InputError(f"{where}: {name} must be {_IN_WORDS[kind]}, not {value!r:.80}.") from error
+        shape = {dict: "a table (JSON after -s)", list: "a list"}.get(get_origin(kind), "another value")
+        raise InputError(f"{where}: {name} must be {shape}. {error}.") from error
+    if type(value) in (int, float):
+        _check_range(name, value, where)
+    return value
+
+
+def _check_range(name: str, value: float, where: str) -> None:
+    if not abs(value) < _LARGEST or math.isnan(value):
+        raise InputError(f"{where}: {name} is out of range.")
+    if name in POSITIVE and value <= 0:
+        raise InputError(f"{where}: {name} must be more than 0, not {value}.")
+    if value < 0 <= (getattr(settings, name) or 0):
+        raise InputError(f"{where}: {name} must be 0 or more, not {value}.")
+
+
+def _from_text(text: str, kind: Any) -> Any:
+    if kind is str or (get_origin(kind) not in (list, dict) and str in get_args(kind)):
+        return text
+    word = text.strip()
+    if kind is bool:
+        return _TRUTH.get(word.lower(), word)
+    if get_origin(kind) is list and not word.startswith("["):
+        return [item.strip() for item in word.split(",") if item.strip()]
+    for parse in (json.loads, float):
+        try:
+            return parse(word)
+        except ValueError:
+            continue
+    return text
+
+
+def _type_of(name: str) -> Any:
+    if name in _annotations():
+        return _annotations()[name]
+    default = getattr(settings, name)
+    if isinstance(default, dict):
+        return dict[str, _item_type(default.values()) | None]  # type: ignore[misc]
+    if isinstance(default, list | tuple):
+        return list[_item_type(default)]  # type: ignore[misc]
+    return Any if default is None else type(default)
+
+
+def _item_type(items: Any) -> Any:
+    kinds = {type(item) for item in items if item is not None}
+    return kinds.pop() if len(kinds) == 1 else Any
+
+
+@cache
+def _annotations() -> dict[str, Any]:
+    modules = [module for name, module in list(sys.modules.items()) if name.startswith("settings.")]
+    return {name: kind for module in modules for name, kind in getattr(module, "__annotations__", {}).items()}
