@@ -50,9 +50,8 @@ def run(args: Namespace) -> int:
         say_json(list(verdicts))
     else:
         for verdict in verdicts:
-            say(
-                f"{'+' if verdict['accepted'] else '-'}{verdict['normalized'] or verdict['url']}\t{verdict['reason']}"
-            )
+            sign = "+" if verdict["accepted"] else "-"
+            say(f"{sign}{verdict['normalized'] or verdict['url']}\t{verdict['reason']}")
     return Exit.DONE
 
 

@@ -38,7 +38,7 @@ def declared_plugins() -> list[Declared]:
 
 
 def _metadata_folders() -> list[Path]:
-    """Every command comes by here, and `importlib.metadata` takes ten times as long to find that none has any."""
+    """Every command comes by here, and `importlib.metadata` is slow to find that there are no plugins."""
     folders = []
     for entry in filter(os.path.isdir, sys.path):
         for folder in sorted(Path(entry).glob("*-info")):

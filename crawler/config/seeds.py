@@ -64,7 +64,8 @@ def _read_folder(folder: Path, normalizer: Normalizer) -> Iterator[Seed]:
                 yield from _read_file(path, normalizer)
     except InputError as error:
         raise InputError(
-            f"{error}\n{folder} was read as lists of seeds. To crawl its files, give {folder.resolve().as_uri()}/"
+            f"{error}\n{folder} was read as lists of seeds. "
+            f"To crawl its files, give {folder.resolve().as_uri()}/"
         ) from error
 
 

@@ -35,7 +35,7 @@ def checked(name: str, value: Any, where: str) -> Any:
     kind = _type_of(name)
     if isinstance(value, str):
         value = _from_text(value, kind)
-    if isinstance(value, Mapping) and type(None) in get_args((get_args(kind) or [Any])[-1]):
+    if isinstance(value, Mapping) and kind in (dict[str, int | None], dict[str, str | None]):
         # TOML has no null to turn a component off with.
         value = {key: None if item is False else item for key, item in value.items()}
     try:
