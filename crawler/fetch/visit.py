@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
-from crawler.records import Outcome, Task
+from crawler.records import Fetch, Outcome, Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,15 +35,42 @@ class Visit:
     contacted: bool = False
     sitemaps: list[str] = field(default_factory=list)
     access: str = ""
+    #: The X-Robots-Tag directives of the last response that apply to us.
+    robots_header: str = ""
+    #: Corrections for pages fetched earlier in the run, which this visit showed to be soft 404s.
+    corrections: list[Fetch] = field(default_factory=list)
+
+    @property
+    def url(self) -> str:
+        """The URL that the redirects so far have led to."""
+        return self.hops[-1].target if self.hops else self.task.url
 
 
 class NotFetched(IgnoreRequest):
     """The visit ends with no response for the current request's URL."""
 
-    def __init__(self, outcome: Outcome, reason: str) -> None:
+    def __init__(self, outcome: Outcome, reason: str, http_status: int = 0) -> None:
         super().__init__(reason)
         self.outcome = outcome
         self.reason = reason
+        self.http_status = http_status
+
+
+class TransportError(NotFetched):
+    """The host gave no whole answer. `retries` caps the further tries; None leaves that to RETRY_TIMES."""
+
+    def __init__(self, reason: str, retries: int | None = None) -> None:
+        super().__init__(Outcome.FAILED, reason)
+        self.retries = retries
+
+
+class Redirected(IgnoreRequest):
+    """The visit ends with a redirect whose target is for the frontier to fetch, if at all."""
+
+    def __init__(self, http_status: int, target: str) -> None:
+        super().__init__(f"redirected to {target}")
+        self.http_status = http_status
+        self.target = target
 
 
 def visit_of(request: Request) -> Visit | None:

@@ -1,0 +1,36 @@
+"""Who we say we are, and which of a site's instructions are meant for us."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from crawler import __version__
+from crawler.config import Config
+
+_ADDRESSED = re.compile(r"([\w.*-]+)\s*:\s*(.*)")
+_TAKE_A_VALUE = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
+_DIRECTIVES = {"noindex", "nofollow", "noarchive", "nosnippet", "none"}
+
+
+def user_agent(config: Config) -> str:
+    details = "; ".join(filter(None, (config[f"AGENT_{part}"] for part in ("DESCRIPTION", "URL", "EMAIL"))))
+    built = f"{config['AGENT_NAME']}/{__version__}" + (f" ({details})" if details else "")
+    return " ".join((config["USER_AGENT"] or built).split())
+
+
+def agent_names(config: Config) -> list[str]:
+    """Return the names that we answer to, in lower case, the most specific first."""
+    return [name.strip().lower() for name in (config["AGENT_NAME"], *config["ROBOTSTXT_AGENTS"])]
+
+
+def directives_for(names: Sequence[str], header_values: Iterable[bytes]) -> str:
+    """Return the X-Robots-Tag directives that bind us, sorted and joined by ", "."""
+    found = set()
+    for value in header_values:
+        for_us = True
+        for item in value.decode("latin-1").lower().split(","):
+            addressed = _ADDRESSED.fullmatch(item.strip())
+            if addressed and addressed[1] not in _TAKE_A_VALUE:
+                for_us, item = addressed[1] in (*names, "*", "robots"), addressed[2]
+            if for_us:
+                found.update(item.replace(";", " ").split())
+    return ", ".join(sorted(found & _DIRECTIVES))

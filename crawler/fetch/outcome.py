@@ -1,0 +1,126 @@
+"""Turn the end of a visit into records: a `Fetch` for each URL on the way, and the `Content`."""
+
+from functools import lru_cache
+from hashlib import md5
+from http.client import responses
+from time import time_ns
+
+from scrapy import Request
+from scrapy.http import Response
+
+from crawler.fetch.visit import Hop, NotFetched, Redirected, Visit
+from crawler.records import Content, Fetch, Outcome
+
+PERMANENT = (301, 308)
+REDIRECTS = (*PERMANENT, 302, 303, 307)
+#: The flag of a response whose body is past the size limit.
+TOO_LARGE = "too_large"
+
+_OUTCOMES = {
+    401: Outcome.ACCESS_DENIED,
+    403: Outcome.ACCESS_DENIED,
+    404: Outcome.NOT_FOUND,
+    410: Outcome.NOT_FOUND,
+    451: Outcome.ACCESS_DENIED,
+}
+_ADVICE = {
+    401: "; add the site to LOGINS",
+    407: "; check the user in PROXY_URL, and COBNUT_PROXY_PASSWORD",
+    429: "; raise the delay",
+}
+# What describes the transfer is wrong for a decoded body, and the rest may hold a secret.
+_NOT_KEPT = (b"content-encoding", b"content-length", b"transfer-encoding")
+_SECRET_WORDS = (b"cookie", b"authenticat", b"authorization", b"token", b"session", b"key", b"secret", b"csrf")
+
+
+def status_reason(status: int) -> str:
+    return f"HTTP {status} {responses.get(status, '')}".rstrip() + _ADVICE.get(status, "")
+
+
+def from_response(response: Response) -> tuple[list[Fetch], Content | None]:
+    """Return the chain's fetches, the task's first, and the last one's content if it is a success."""
+    meta, status = response.meta, response.status
+    visit: Visit = meta["visit"]
+    fetch = _fetch(visit, visit.url, Outcome.SUCCESS, status)
+    fetch.elapsed_ms = int(meta.get("download_latency", 0) * 1000)
+    content = None
+    if 200 <= status < 300:
+        content = _describe(fetch, visit, response)
+    elif status == 304 and not visit.hops and (visit.task.etag or visit.task.last_modified):
+        fetch.outcome, fetch.digest = Outcome.NOT_MODIFIED, visit.task.digest
+        fetch.etag = _header(response, b"Etag") or visit.task.etag
+        fetch.last_modified = _header(response, b"Last-Modified") or visit.task.last_modified
+    else:
+        fetch.outcome, fetch.reason = _OUTCOMES.get(status, Outcome.FAILED), status_reason(status)
+    return _chain(visit, fetch), content
+
+
+def from_failure(request: Request, exception: BaseException) -> list[Fetch]:
+    """Return the chain's fetches, the task's first, and then any corrections for earlier URLs."""
+    visit: Visit = request.meta["visit"]
+    if isinstance(exception, Redirected):
+        fetch = _redirect(visit, Hop(visit.url, exception.http_status, exception.target))
+    elif isinstance(exception, NotFetched):
+        fetch = _fetch(visit, visit.url, exception.outcome, exception.http_status)
+        fetch.reason = exception.reason
+    else:
+        fetch = _fetch(visit, visit.url, Outcome.FAILED)
+        fetch.reason = f"{type(exception).__name__}: {exception}".removesuffix(": ")
+    return _chain(visit, fetch) + visit.corrections
+
+
+def _describe(fetch: Fetch, visit: Visit, response: Response) -> Content | None:
+    body, task = response.body, visit.task
+    fetch.content_type = _header(response, b"Content-Type")
+    fetch.last_modified = _header(response, b"Last-Modified")
+    fetch.robots_header = visit.robots_header
+    if TOO_LARGE in response.flags:
+        # With no validators, the next fetch gets the file if the limit has been raised.
+        body, fetch.last_modified = b"", ""
+        fetch.reason = "larger than the size limit, so only its name is indexed; raise DOWNLOAD_MAXSIZE"
+    else:
+        fetch.etag = _header(response, b"Etag")
+    if body:
+        fetch.size, fetch.digest = len(body), md5(body, usedforsecurity=False).hexdigest()
+        if (fetch.digest, fetch.url, fetch.robots_header) == (task.digest, task.url, task.robots_header):
+            fetch.outcome = Outcome.NOT_MODIFIED
+            return None
+    return Content(
+        fetch.url, body, fetch.content_type, fetch.robots_header, response.status, _kept_headers(response)
+    )
+
+
+def _chain(visit: Visit, last: Fetch) -> list[Fetch]:
+    """Leave out each detour that came back to where it began."""
+    fetches: list[Fetch] = []
+    for fetch in (*(_redirect(visit, hop) for hop in visit.hops), last):
+        urls = [earlier.url for earlier in fetches]
+        fetches[urls.index(fetch.url) if fetch.url in urls else len(urls) :] = [fetch]
+    fetches[0].score, fetches[0].sitemaps = visit.task.score, visit.sitemaps
+    return fetches
+
+
+def _fetch(visit: Visit, url: str, outcome: Outcome, status: int = 0) -> Fetch:
+    return Fetch(url, outcome, time_ns() // 1000, visit.task.depth, http_status=status, access=visit.access)
+
+
+def _redirect(visit: Visit, hop: Hop) -> Fetch:
+    outcome = Outcome.REDIRECT_PERM if hop.http_status in PERMANENT else Outcome.REDIRECT_TEMP
+    fetch = _fetch(visit, hop.url, outcome, hop.http_status)
+    fetch.redirect, fetch.reason = hop.target, status_reason(hop.http_status)
+    return fetch
+
+
+def _header(response: Response, name: bytes) -> str:
+    return (response.headers.get(name) or b"").decode("latin-1")
+
+
+@lru_cache(maxsize=1024)
+def _is_kept(name: bytes) -> bool:
+    name = name.lower()
+    return name not in _NOT_KEPT and not any(word in name for word in _SECRET_WORDS)
+
+
+def _kept_headers(response: Response) -> bytes:
+    headers = dict.items(response.headers)
+    return b"".join([b"%b: %b\r\n" % (name, value) for name, values in headers if _is_kept(name) for value in values])

@@ -1,0 +1,24 @@
+"""Check the crawl's rules just before a request, since they may have changed since the URL was found."""
+
+from typing import Any, Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+from crawler.fetch.errands import errand_of
+from crawler.fetch.visit import NotFetched, visit_of
+from crawler.records import Outcome
+
+
+class PolicyMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler: Any = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_request(self, request: Request) -> None:
+        visit = visit_of(request)
+        if visit and not errand_of(request) and (reason := self._crawler.spider.policy.rejection(visit.url)):
+            raise NotFetched(Outcome.FILTERED, reason)

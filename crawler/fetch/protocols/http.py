@@ -1,0 +1,205 @@
+"""HTTP and HTTPS on aiohttp, with the address guard at the moment of connecting."""
+
+import errno
+import os
+import socket
+import ssl
+from contextlib import suppress
+from functools import cache
+from typing import Any, Self
+
+import aiohttp
+from aiohttp.abc import ResolveResult
+from isal import isal_zlib
+from multidict import CIMultiDict
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.utils.datatypes import LocalCache
+from yarl import URL
+
+from crawler.config.load import config_of
+from crawler.fetch.agent import user_agent
+from crawler.fetch.origins import origin_of
+from crawler.fetch.outcome import status_reason
+from crawler.fetch.protocols.cookies import Jar
+from crawler.fetch.protocols.proxy import Proxy
+from crawler.fetch.protocols.reach import UnknownHost, reach_of, rules_of
+from crawler.fetch.protocols.tls import Tls
+from crawler.fetch.protocols.transfer import Transfer
+from crawler.fetch.visit import TransportError, visit_of
+
+_IDLE_CONNECTIONS = 256  # with the busy ones, well within the usual 1,024 open files
+_JARS_KEPT = 20_000
+_LONGEST_HEADER = 64 * 1024
+
+
+class _Connector(aiohttp.TCPConnector):
+    """Connects only to addresses that the guard allows, and keeps a bounded number of idle connections."""
+
+    def __init__(self, crawler: Crawler, *, to_proxy: bool) -> None:
+        super().__init__(limit=0, use_dns_cache=False, resolver=aiohttp.ThreadedResolver())
+        self._crawler, self._to_proxy = crawler, to_proxy
+
+    async def _resolve_host(self, host: str, port: int, traces: Any = None) -> list[ResolveResult]:
+        # aiohttp's public resolver hook is not called for literal addresses. This is, for each connection.
+        self._close_surplus()
+        reach = reach_of(self._crawler)
+        if self._to_proxy:
+            addresses = list(map(str, await reach.resolver.resolve(host)))
+        else:
+            addresses = await reach.addresses(host, port, rules_of(self._crawler))
+        return [
+            ResolveResult(
+                hostname=host,
+                host=address,
+                port=port,
+                family=socket.AF_INET6 if ":" in address else socket.AF_INET,
+                proto=0,
+                flags=socket.AI_NUMERICHOST,
+            )
+            for address in addresses
+        ]
+
+    def _close_surplus(self) -> None:
+        while sum(map(len, self._conns.values())) > _IDLE_CONNECTIONS:
+            for protocol, _ in self._conns.pop(next(iter(self._conns))):
+                protocol.abort()
+
+
+class HttpHandler:
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._config = config = config_of(crawler.settings)
+        self._tls, self._proxy = Tls(config), Proxy(config)
+        self._headers = CIMultiDict({"User-Agent": user_agent(config)})
+        self._headers.update({name: value for name, value in config["DEFAULT_REQUEST_HEADERS"].items() if value})
+        self._jars: LocalCache[str, Jar] = LocalCache(_JARS_KEPT)
+        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        aiohttp.set_zlib_backend(isal_zlib)  # type: ignore[arg-type]
+
+    @classmethod
+    @cache
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        """Return the crawler's one handler, which both schemes, logins and the renderer share."""
+        return cls(crawler)
+
+    async def download_request(self, request: Request) -> Response:
+        visit = visit_of(request)
+        try:
+            response = await self._download(request)
+        except TransportError as error:
+            if visit and not isinstance(error, UnknownHost):
+                visit.contacted = True
+            raise
+        if visit:
+            visit.contacted = True
+        return response
+
+    def forget_cookies(self, origin: str) -> None:
+        """Start afresh. What responses still on their way set goes to the old jar."""
+        self._jars.pop(origin, None)
+
+    async def close(self) -> None:
+        while self._sessions:
+            await self._sessions.popitem()[1].close()
+
+    async def _download(self, request: Request) -> Response:
+        origin = origin_of(request.url)
+        jar = self._jar(request, origin)
+        try:
+            url = URL(request.url, encoded=True)
+            proxy = request.meta.get("proxy") or self._proxy.url_for(url.raw_host or "")
+            async with Transfer(request, self._config) as transfer:
+                if proxy:
+                    await self._check_behind_proxy(url)
+                async with self._session(to_proxy=bool(proxy)).request(
+                    request.method,
+                    url,
+                    headers=self._request_headers(request, url, jar),
+                    data=request.body or None,
+                    allow_redirects=False,
+                    proxy=proxy,
+                    ssl=self._tls.context_for(origin) if url.scheme == "https" else True,
+                ) as answer:
+                    if set_cookies := answer.headers.getall("Set-Cookie", None):
+                        jar.store(set_cookies, url)
+                    body = answer.content
+                    if transfer.wants(answer.content_length):
+                        while transfer.add(await body.readany()) and not body.at_eof():
+                            transfer.extend_deadline()
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
+            raise _explained(error) from None
+        return transfer.response(answer.status, answer.raw_headers)
+
+    def _jar(self, request: Request, origin: str) -> Jar:
+        if not (self._config["COOKIES_ENABLED"] or request.meta.get("needs_cookies")):
+            return Jar()
+        if request.meta.get("dont_merge_cookies"):
+            return Jar()
+        if origin not in self._jars:
+            self._jars[origin] = Jar()
+        self._jars.move_to_end(origin)
+        return self._jars[origin]
+
+    def _request_headers(self, request: Request, url: URL, jar: Jar) -> CIMultiDict[str]:
+        headers = self._headers.copy()
+        for name, values in dict.items(request.headers):
+            if values:
+                headers[name.decode()] = b", ".join(values).decode(errors="replace")
+        given = headers.get("Cookie", "")
+        if request.cookies and isinstance(request.cookies, dict):
+            given = "; ".join([given, *(f"{name!s}={value!s}" for name, value in request.cookies.items())])
+        if cookie := jar.header(url, given.lstrip("; ")):
+            headers["Cookie"] = cookie
+        return headers
+
+    async def _check_behind_proxy(self, url: URL) -> None:
+        """Guard what can be guarded. A name that only the proxy can resolve is the proxy's to judge."""
+        with suppress(UnknownHost):
+            await reach_of(self._crawler).addresses(url.raw_host or "", url.port or 0, rules_of(self._crawler))
+
+    def _session(self, *, to_proxy: bool) -> aiohttp.ClientSession:
+        if to_proxy not in self._sessions:
+            self._sessions[to_proxy] = aiohttp.ClientSession(
+                connector=_Connector(self._crawler, to_proxy=to_proxy),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                timeout=aiohttp.ClientTimeout(),
+                read_bufsize=256 * 1024,
+                max_line_size=_LONGEST_HEADER,
+                max_field_size=_LONGEST_HEADER,
+            )
+        return self._sessions[to_proxy]
+
+
+def _explained(error: Exception) -> TransportError:
+    """Say it in our own words: aiohttp's messages name the URL, and may hold the proxy's password."""
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        detail = getattr(error.certificate_error, "verify_message", "").partition(",")[0].rstrip(".")
+        advice = "; for a private CA, set TLS_CA_FILE" if "issuer" in detail or "signed" in detail else ""
+        return TransportError(f"the TLS certificate is not valid: {detail}{advice}", retries=0)
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return TransportError(f"the proxy answers {status_reason(error.status)}", retries=1)
+    if isinstance(error, aiohttp.ClientProxyConnectionError):
+        return TransportError("the proxy cannot be reached; check PROXY_URL")
+    if tls_error := _cause(error, ssl.SSLError):
+        detail = str(getattr(tls_error, "reason", "")).lower().replace("_", " ")
+        advice = "; set TLS_CLIENT_CERTIFICATES" if "certificate required" in detail else ""
+        return TransportError(f"TLS failed: {detail}{advice}", retries=1)
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return TransportError(f"cannot connect: {os.strerror(error.errno or errno.ECONNRESET).lower()}")
+    if isinstance(error, aiohttp.InvalidURL | ValueError):
+        return TransportError("the URL or a header cannot be sent over HTTP", retries=0)
+    if _cause(error, aiohttp.http_exceptions.ContentEncodingError):
+        return TransportError("the response cannot be decompressed", retries=0)
+    if isinstance(error, aiohttp.ClientResponseError | aiohttp.http.HttpProcessingError):
+        return TransportError("the response is not valid HTTP", retries=0)
+    return TransportError("the connection broke before the response was whole")
+
+
+def _cause(error: BaseException | None, kind: type[BaseException]) -> BaseException | None:
+    while error and not isinstance(error, kind):
+        error = error.__cause__
+    return error

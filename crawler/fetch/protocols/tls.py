@@ -1,0 +1,68 @@
+"""TLS contexts: the system's authorities and a private one, and a client certificate for its own origin."""
+
+import os
+import ssl
+from functools import cached_property
+from pathlib import Path
+
+from crawler.config import Config
+from crawler.errors import InputError
+from crawler.fetch.origins import configured_origin
+
+
+class Tls:
+    def __init__(self, config: Config) -> None:
+        self._folder = Path(config.get("CONF_DIR", ""))
+        self._verify: bool = config["DOWNLOAD_VERIFY_CERTIFICATES"]
+        self._ca_file: str = config["TLS_CA_FILE"]
+        self._by_origin = {
+            configured_origin("TLS_CLIENT_CERTIFICATES", origin): self._with_certificate(file)
+            for origin, file in config["TLS_CLIENT_CERTIFICATES"].items()
+        }
+        if self._ca_file:
+            self.context_for("")  # A wrong file is told before anything is fetched.
+
+    def context_for(self, origin: str) -> ssl.SSLContext:
+        return self._by_origin.get(origin) or self._common
+
+    @cached_property
+    def _common(self) -> ssl.SSLContext:
+        return self._new_context()
+
+    def _new_context(self) -> ssl.SSLContext:
+        context = ssl.create_default_context()
+        context.set_alpn_protocols(["http/1.1"])
+        # Strict mode, the default from Python 3.13, refuses many private CAs that browsers accept.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        if not self._verify:
+            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        if self._ca_file:
+            path = self._folder / Path(self._ca_file).expanduser()
+            try:
+                content = path.read_bytes()
+                is_pem = b"-----BEGIN" in content.replace(b"\0", b"")
+                context.load_verify_locations(cadata=_ascii(content) if is_pem else content)
+            except ValueError as error:
+                raise InputError(f"TLS_CA_FILE: {path} holds no certificate.") from error
+            except OSError as error:
+                cause = "it holds no certificate" if isinstance(error, ssl.SSLError) else error.strerror
+                raise InputError(f"TLS_CA_FILE: cannot read {path}: {cause}.") from error
+        return context
+
+    def _with_certificate(self, file: str) -> ssl.SSLContext:
+        context, path = self._new_context(), self._folder / Path(file).expanduser()
+        try:
+            context.load_cert_chain(path, password=os.environ.get("COBNUT_TLS_PASSPHRASE", ""))
+        except ssl.SSLError as error:
+            raise InputError(
+                f"TLS_CLIENT_CERTIFICATES: {path} must hold a certificate and its key, as PEM. "
+                "If the key has a passphrase, put it in COBNUT_TLS_PASSPHRASE."
+            ) from error
+        except OSError as error:
+            raise InputError(f"TLS_CLIENT_CERTIFICATES: cannot read {path}: {error.strerror}.") from error
+        return context
+
+
+def _ascii(pem: bytes) -> str:
+    """Drop what OpenSSL stumbles over: a byte order mark, UTF-16's zeros, and names in comments."""
+    return pem.replace(b"\0", b"").decode("ascii", "ignore")

@@ -1,0 +1,94 @@
+"""What every protocol shares: the limits on size and time, and the making of a response."""
+
+import asyncio
+from collections.abc import Iterable
+from functools import lru_cache
+from types import TracebackType
+from typing import Self
+
+from scrapy import Request
+from scrapy.http import Headers, HtmlResponse, Response, TextResponse, XmlResponse
+
+from crawler.config import Config
+from crawler.fetch.outcome import TOO_LARGE
+from crawler.fetch.visit import TransportError
+
+_BYTES_THAT_EARN_A_SECOND = 16_000
+
+
+class Transfer:
+    """Gathers one body. As a context, it ends a request that stalls, drips or takes too long."""
+
+    def __init__(self, request: Request, config: Config) -> None:
+        self._request = request
+        self._max_size: float = request.meta.get("download_maxsize", config["DOWNLOAD_MAXSIZE"]) or float("inf")
+        self._total: float = request.meta.get("download_timeout", config["DOWNLOAD_TIMEOUT"])
+        self._patience: float = config["DOWNLOAD_PATIENCE"]
+        self._chunks: list[bytes] = []
+        self._size = 0
+        self._too_large = False
+
+    async def __aenter__(self) -> Self:
+        self._started = asyncio.get_running_loop().time()
+        self._timeout = asyncio.timeout_at(self._deadline())
+        await self._timeout.__aenter__()
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._request.meta["download_latency"] = asyncio.get_running_loop().time() - self._started
+        try:
+            await self._timeout.__aexit__(kind, error, trace)
+        except TimeoutError:
+            setting = "DOWNLOAD_TIMEOUT" if self._allowed() >= self._total else "DOWNLOAD_PATIENCE"
+            if self._size:
+                raise TransportError(f"timed out: the response comes too slowly ({setting})", retries=0) from None
+            raise TransportError(f"timed out: the server does not answer ({setting})", retries=1) from None
+        finally:
+            if error:
+                self._chunks.clear()  # The traceback would keep them alive.
+
+    def wants(self, announced_size: int | None) -> bool:
+        """Return whether a body of this size is worth reading."""
+        self._too_large = (announced_size or 0) > self._max_size and not self._request.meta.get("keep_start")
+        return not self._too_large
+
+    def add(self, chunk: bytes) -> bool:
+        """Return whether there is room for more."""
+        self._chunks.append(chunk)
+        self._size += len(chunk)
+        self._too_large = self._size > self._max_size
+        return not self._too_large
+
+    def extend_deadline(self) -> None:
+        self._timeout.reschedule(self._deadline())
+
+    def response(self, status: int, header_pairs: Iterable[tuple[bytes, bytes]]) -> Response:
+        headers = Headers()
+        for name, value in header_pairs:
+            # Headers' own methods search all the names for each one that is added.
+            dict.setdefault(headers, name.title(), []).append(value)
+        if self._too_large and not self._request.meta.get("keep_start"):
+            self._chunks.clear()
+        response = _response_class(headers.get(b"Content-Type") or b"")(
+            self._request.url, status, body=b"".join(self._chunks), flags=[TOO_LARGE] if self._too_large else None
+        )
+        response.headers = headers
+        return response
+
+    def _allowed(self) -> float:
+        return min(self._total, self._patience + self._size / _BYTES_THAT_EARN_A_SECOND)
+
+    def _deadline(self) -> float:
+        return self._started + self._allowed()
+
+
+@lru_cache(maxsize=256)
+def _response_class(content_type: bytes) -> type[Response]:
+    media_type = content_type.partition(b";")[0].strip().lower()
+    if b"html" in media_type:
+        return HtmlResponse
+    if media_type.endswith(b"xml"):
+        return XmlResponse
+    return TextResponse if media_type.startswith(b"text/") or media_type.endswith(b"json") else Response

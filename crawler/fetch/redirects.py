@@ -1,0 +1,82 @@
+"""Follow redirects that stay on the host within the fetch, so that bounces that set a cookie work."""
+
+from typing import Any, Self
+from urllib.parse import quote_from_bytes, urlsplit
+
+from ada_url import join_url
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from crawler.config.load import config_of
+from crawler.fetch.errands import errand_of, onward
+from crawler.fetch.origins import origin_of
+from crawler.fetch.outcome import PERMANENT, REDIRECTS
+from crawler.fetch.visit import Hop, NotFetched, Redirected, Visit, visit_of
+from crawler.records import Outcome
+
+_ASCII = bytes(range(0x21, 0x7F))
+
+
+def location_of(response: Response) -> str | None:
+    """Return where a redirect leads, or None for another response. Raise if it leads nowhere we would go."""
+    if response.status not in REDIRECTS:
+        return None
+    written = (response.headers.get(b"Location") or b"").strip()
+    try:
+        target = join_url(response.url, quote_from_bytes(written, _ASCII)) if written else ""
+    except ValueError:
+        target = ""
+    allowed = ("http:", "https:") if response.url.startswith("http") else origin_of(response.url)
+    if not target.startswith(allowed):
+        raise NotFetched(Outcome.FAILED, "it redirects to no valid web address", response.status)
+    return target.partition("#")[0]
+
+
+def follow(request: Request, response: Response, url: str, limit: int) -> Request:
+    count = request.meta.get("redirect_times", 0) + 1
+    if count > limit:
+        reason = f"it redirects more than {limit} times (REDIRECT_MAX_TIMES)"
+        raise NotFetched(Outcome.FAILED, reason, response.status)
+    following = onward(request, url, redirect_times=count)
+    if response.status in (307, 308) and request.body and origin_of(url) == origin_of(request.url):
+        return following.replace(method=request.method, body=request.body, headers=request.headers)
+    return following
+
+
+class RedirectMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler: Any = crawler
+        self._limit: int = config_of(crawler.settings)["REDIRECT_MAX_TIMES"]
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        if request.meta.get("dont_redirect") or not (location := location_of(response)):
+            return response
+        visit = visit_of(request)
+        if visit and not errand_of(request):
+            location = self._record_hop(visit, response.status, location)
+        return follow(request, response, location, self._limit)
+
+    def _record_hop(self, visit: Visit, status: int, location: str) -> str:
+        """Return the URL to ask for next, or raise if the visit ends here."""
+        spider = self._crawler.spider
+        target = spider.normalizer.resolve(visit.url, location)
+        if not target:
+            raise NotFetched(Outcome.FAILED, "it redirects to no valid web address", status)
+        returns = [visit.task.url, *(hop.target for hop in visit.hops)].count(target)
+        if returns > 2:
+            visit.hops.clear()
+            raise NotFetched(Outcome.FAILED, "it redirects in a loop", status)
+        if not returns and (
+            urlsplit(target).hostname != urlsplit(visit.url).hostname
+            or spider.policy.rejection(target)
+            or (status in PERMANENT and spider.has_task(target))
+        ):
+            raise Redirected(status, target)
+        visit.hops.append(Hop(visit.url, status, target))
+        # A server that sends us back to the same page may want what normalising drops, such as a session id.
+        return location if returns else str(target)

@@ -1,0 +1,131 @@
+"""Fetch each origin's robots.txt before its first page, keep to it, and defer a host that is down."""
+
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any, Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.utils.datatypes import LocalCache
+
+from crawler.config.load import config_of
+from crawler.fetch.agent import agent_names
+from crawler.fetch.errands import Errand, again, errand_of, onward
+from crawler.fetch.origins import origin_of
+from crawler.fetch.outcome import status_reason
+from crawler.fetch.robotstxt import MAX_SIZE, RobotsTxt
+from crawler.fetch.visit import NotFetched, TransportError, Visit, visit_of
+from crawler.records import Outcome
+
+_LIFETIME = 24 * 3600  # the longest that RFC 9309 allows
+_ORIGINS_KEPT = 50_000
+_FAILURES_BEFORE_RECHECK = 3
+_NO_RULES = RobotsTxt()
+
+
+class RobotsErrand(Errand):
+    """Asks for robots.txt."""
+
+
+@dataclass(slots=True)
+class _Origin:
+    expires: float
+    robots: RobotsTxt = _NO_RULES
+    why_deferred: str = ""
+    failures_in_a_row: int = 0
+
+
+class RobotsMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        config = config_of(crawler.settings)
+        self._crawler = crawler
+        self._obey: bool = config["ROBOTSTXT_OBEY"]
+        self._agents = agent_names(config)
+        self._max_delay: float = config["CRAWL_DELAY_MAX"]
+        self._down_interval: float = config["HOST_DOWN_INTERVAL"]
+        self._origins: LocalCache[str, _Origin] = LocalCache(_ORIGINS_KEPT)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_request(self, request: Request) -> Request | None:
+        if request.meta.get("dont_obey_robotstxt"):
+            return None
+        visit = visit_of(request)
+        if not self._obey or not request.url.startswith("http"):
+            if visit:
+                visit.crawl_delay = 0.0
+            return None
+        origin = origin_of(request.url)
+        known = self._origins.get(origin)
+        if known is None or known.expires < monotonic():
+            return onward(
+                request,
+                f"{origin}/robots.txt",
+                errand=RobotsErrand(request),
+                dont_obey_robotstxt=True,
+                download_maxsize=MAX_SIZE,
+                keep_start=True,
+            )
+        if known.why_deferred:
+            raise NotFetched(Outcome.DEFERRED, known.why_deferred)
+        if visit:
+            self._inform(visit, known.robots, origin)
+        if rule := known.robots.denial(request.url):
+            raise NotFetched(Outcome.ROBOTS_DENIED, f"robots.txt forbids it ({rule})")
+        return None
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        errand = errand_of(request)
+        if not isinstance(errand, RobotsErrand):
+            self._note_health(request, failed=response.status >= 500)
+            return response
+        if response.status >= 500 or response.status in (407, 408, 429):
+            return self._defer(errand, f"robots.txt cannot be read: {status_reason(response.status)}")
+        robots = RobotsTxt(response.body, self._agents) if response.status < 300 else _NO_RULES
+        if robots.crawl_delay > self._max_delay:
+            reason = f"robots.txt asks for {robots.crawl_delay:g} s between requests; raise CRAWL_DELAY_MAX"
+            return self._remember(errand, _Origin(monotonic() + _LIFETIME, why_deferred=reason))
+        return self._remember(errand, _Origin(monotonic() + _LIFETIME, robots))
+
+    def process_exception(self, request: Request, exception: Exception) -> Request | None:
+        errand = errand_of(request)
+        if not isinstance(errand, RobotsErrand):
+            if isinstance(exception, TransportError):
+                self._note_health(request, failed=True)
+            return None
+        if isinstance(exception, TransportError):
+            return self._defer(errand, exception.reason)
+        redirected = "redirect_times" in request.meta
+        if redirected and isinstance(exception, NotFetched) and exception.outcome is not Outcome.DEFERRED:
+            # Redirects that lead nowhere mean "unavailable", which allows everything.
+            return self._remember(errand, _Origin(monotonic() + _LIFETIME))
+        return None
+
+    def _inform(self, visit: Visit, robots: RobotsTxt, origin: str) -> None:
+        visit.crawl_delay = robots.crawl_delay
+        if robots.sitemaps and visit.task.depth == 1:
+            spider: Any = self._crawler.spider
+            resolved = (spider.normalizer.resolve(f"{origin}/", url) for url in robots.sitemaps)
+            visit.sitemaps = list(dict.fromkeys(filter(None, resolved)))
+
+    def _note_health(self, request: Request, *, failed: bool) -> None:
+        """After a run of failures, robots.txt tells whether a few pages are broken or the host is down."""
+        if (known := self._origins.get(origin_of(request.url))) and not known.why_deferred:
+            known.failures_in_a_row = known.failures_in_a_row + 1 if failed else 0
+            if known.failures_in_a_row >= _FAILURES_BEFORE_RECHECK:
+                known.expires = 0.0
+
+    def _defer(self, errand: Errand, reason: str) -> Request:
+        return self._remember(errand, _Origin(monotonic() + self._down_interval, why_deferred=reason))
+
+    def _remember(self, errand: Errand, known: _Origin) -> Request:
+        origin, visit = origin_of(errand.waiting.url), visit_of(errand.waiting)
+        self._origins[origin] = known
+        if known.why_deferred:
+            raise NotFetched(Outcome.DEFERRED, known.why_deferred)
+        if visit:
+            self._inform(visit, known.robots, origin)
+        return again(errand.waiting)
