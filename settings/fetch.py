@@ -112,10 +112,12 @@ DOWNLOADER_MIDDLEWARES_BASE = {
 DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS = True
 
 #: Protocols: URL scheme -> import path of a Scrapy download handler.
-DOWNLOAD_HANDLERS: dict[str, str | None] = {}
-
-#: The built-in protocols. They take the place of Scrapy's, which have no address guard.
-DOWNLOAD_HANDLERS_BASE = {
+DOWNLOAD_HANDLERS: dict[str, str | None] = {
     "http": "crawler.fetch.protocols.http.HttpHandler",
     "https": "crawler.fetch.protocols.http.HttpHandler",
+    "file": "crawler.fetch.protocols.file.FileHandler",
+    "ftps": None,
 }
+
+#: Scrapy's own handlers are left out, since they have no address guard.
+DOWNLOAD_HANDLERS_BASE: dict[str, str] = {}

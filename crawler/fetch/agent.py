@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from crawler import __version__
 from crawler.config import Config
 
 _ADDRESSED = re.compile(r"([\w.*-]+)\s*:\s*(.*)")
@@ -13,7 +12,7 @@ _DIRECTIVES = {"noindex", "nofollow", "noarchive", "nosnippet", "none"}
 
 def user_agent(config: Config) -> str:
     details = "; ".join(filter(None, (config[f"AGENT_{part}"] for part in ("DESCRIPTION", "URL", "EMAIL"))))
-    built = f"{config['AGENT_NAME']}/{__version__}" + (f" ({details})" if details else "")
+    built = config["AGENT_NAME"] + (f" ({details})" if details else "")
     return " ".join((config["USER_AGENT"] or built).split())
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from scrapy import Request
 
-from crawler.fetch.origins import origin_of
+from crawler.urls.parts import origin_of
 
 _COUNTERS = ("retry_times", "redirect_times")
 _ABOUT_ONE_URL = ("If-None-Match", "If-Modified-Since", "Content-Type")

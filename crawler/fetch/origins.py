@@ -1,17 +1,9 @@
-"""Origins, which robots.txt, cookies and credentials belong to."""
-
-import re
+"""Origins as settings name them."""
 
 from ada_url import URL
 
 from crawler.errors import InputError
-
-_ORIGIN = re.compile(r"[^/]*//[^/?#]*|")
-
-
-def origin_of(url: str) -> str:
-    """Return scheme://host[:port] as the URL spells it, several times faster than a URL parser."""
-    return url[: _ORIGIN.match(url).end()]  # type: ignore[union-attr]
+from crawler.urls.parts import origin_of
 
 
 def configured_origin(setting: str, written: str) -> str:
@@ -22,5 +14,7 @@ def configured_origin(setting: str, written: str) -> str:
         url = None
     if url is None or url.username or url.password or url.pathname != "/":
         shown = written.rpartition("@")[2]
-        raise InputError(f"{setting}: {shown!r} is not an origin. Write it as https://host or https://host:port.")
+        raise InputError(
+            f"{setting}: {shown!r} is not an origin. Write it as https://host or https://host:port."
+        )
     return origin_of(url.href)

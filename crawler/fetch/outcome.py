@@ -30,7 +30,16 @@ _ADVICE = {
 }
 # What describes the transfer is wrong for a decoded body, and the rest may hold a secret.
 _NOT_KEPT = (b"content-encoding", b"content-length", b"transfer-encoding")
-_SECRET_WORDS = (b"cookie", b"authenticat", b"authorization", b"token", b"session", b"key", b"secret", b"csrf")
+_SECRET_WORDS = (
+    b"cookie",
+    b"authenticat",
+    b"authorization",
+    b"token",
+    b"session",
+    b"key",
+    b"secret",
+    b"csrf",
+)
 
 
 def status_reason(status: int) -> str:
@@ -123,4 +132,6 @@ def _is_kept(name: bytes) -> bool:
 
 def _kept_headers(response: Response) -> bytes:
     headers = dict.items(response.headers)
-    return b"".join([b"%b: %b\r\n" % (name, value) for name, values in headers if _is_kept(name) for value in values])
+    return b"".join(
+        [b"%b: %b\r\n" % (name, value) for name, values in headers if _is_kept(name) for value in values]
+    )

@@ -6,6 +6,8 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from crawler.fetch.errands import errand_of
+from crawler.fetch.protocols.http import HttpHandler
+from crawler.fetch.protocols.reach import reach_of
 from crawler.fetch.visit import NotFetched, visit_of
 from crawler.records import Outcome
 
@@ -13,6 +15,9 @@ from crawler.records import Outcome
 class PolicyMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler: Any = crawler
+        # Scrapy only logs a handler's failure to start, so wrong settings are brought to light here.
+        reach_of(crawler)
+        HttpHandler.from_crawler(crawler)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -1,7 +1,7 @@
 """Follow redirects that stay on the host within the fetch, so that bounces that set a cookie work."""
 
 from typing import Any, Self
-from urllib.parse import quote_from_bytes, urlsplit
+from urllib.parse import quote_from_bytes
 
 from ada_url import join_url
 from scrapy import Request
@@ -10,10 +10,10 @@ from scrapy.http import Response
 
 from crawler.config.load import config_of
 from crawler.fetch.errands import errand_of, onward
-from crawler.fetch.origins import origin_of
 from crawler.fetch.outcome import PERMANENT, REDIRECTS
 from crawler.fetch.visit import Hop, NotFetched, Redirected, Visit, visit_of
 from crawler.records import Outcome
+from crawler.urls.parts import host_of, origin_of
 
 _ASCII = bytes(range(0x21, 0x7F))
 
@@ -72,7 +72,7 @@ class RedirectMiddleware:
             visit.hops.clear()
             raise NotFetched(Outcome.FAILED, "it redirects in a loop", status)
         if not returns and (
-            urlsplit(target).hostname != urlsplit(visit.url).hostname
+            host_of(target) != host_of(visit.url)
             or spider.policy.rejection(target)
             or (status in PERMANENT and spider.has_task(target))
         ):

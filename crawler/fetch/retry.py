@@ -13,10 +13,10 @@ from scrapy.utils.datatypes import LocalCache
 from crawler.config import Config
 from crawler.config.load import config_of
 from crawler.fetch.errands import again, errand_of
-from crawler.fetch.origins import origin_of
 from crawler.fetch.robots import RobotsErrand
 from crawler.fetch.visit import NotFetched, TransportError, visit_of
 from crawler.records import Outcome
+from crawler.urls.parts import origin_of
 
 _BUSY = (429, 503)
 _ORIGINS_KEPT = 10_000

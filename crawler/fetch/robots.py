@@ -12,11 +12,11 @@ from scrapy.utils.datatypes import LocalCache
 from crawler.config.load import config_of
 from crawler.fetch.agent import agent_names
 from crawler.fetch.errands import Errand, again, errand_of, onward
-from crawler.fetch.origins import origin_of
 from crawler.fetch.outcome import status_reason
 from crawler.fetch.robotstxt import MAX_SIZE, RobotsTxt
 from crawler.fetch.visit import NotFetched, TransportError, Visit, visit_of
 from crawler.records import Outcome
+from crawler.urls.parts import origin_of
 
 _LIFETIME = 24 * 3600  # the longest that RFC 9309 allows
 _ORIGINS_KEPT = 50_000

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
-from crawler.fetch.origins import origin_of
+from crawler.urls.parts import origin_of
 
 #: Bytes that are read. RFC 9309 asks for at least 500 KiB.
 MAX_SIZE = 512 * 1024

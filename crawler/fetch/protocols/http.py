@@ -20,7 +20,6 @@ from yarl import URL
 
 from crawler.config.load import config_of
 from crawler.fetch.agent import user_agent
-from crawler.fetch.origins import origin_of
 from crawler.fetch.outcome import status_reason
 from crawler.fetch.protocols.cookies import Jar
 from crawler.fetch.protocols.proxy import Proxy
@@ -28,6 +27,7 @@ from crawler.fetch.protocols.reach import UnknownHost, reach_of, rules_of
 from crawler.fetch.protocols.tls import Tls
 from crawler.fetch.protocols.transfer import Transfer
 from crawler.fetch.visit import TransportError, visit_of
+from crawler.urls.parts import origin_of
 
 _IDLE_CONNECTIONS = 256  # with the busy ones, well within the usual 1,024 open files
 _JARS_KEPT = 20_000
@@ -75,7 +75,9 @@ class HttpHandler:
         self._config = config = config_of(crawler.settings)
         self._tls, self._proxy = Tls(config), Proxy(config)
         self._headers = CIMultiDict({"User-Agent": user_agent(config)})
-        self._headers.update({name: value for name, value in config["DEFAULT_REQUEST_HEADERS"].items() if value})
+        self._headers.update(
+            {name: value for name, value in config["DEFAULT_REQUEST_HEADERS"].items() if value}
+        )
         self._jars: LocalCache[str, Jar] = LocalCache(_JARS_KEPT)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         aiohttp.set_zlib_backend(isal_zlib)  # type: ignore[arg-type]
@@ -159,7 +161,9 @@ class HttpHandler:
     async def _check_behind_proxy(self, url: URL) -> None:
         """Guard what can be guarded. A name that only the proxy can resolve is the proxy's to judge."""
         with suppress(UnknownHost):
-            await reach_of(self._crawler).addresses(url.raw_host or "", url.port or 0, rules_of(self._crawler))
+            await reach_of(self._crawler).addresses(
+                url.raw_host or "", url.port or 0, rules_of(self._crawler)
+            )
 
     def _session(self, *, to_proxy: bool) -> aiohttp.ClientSession:
         if to_proxy not in self._sessions:

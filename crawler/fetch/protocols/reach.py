@@ -17,7 +17,7 @@ from crawler.config.load import config_of
 from crawler.errors import InputError
 from crawler.fetch.visit import NotFetched, TransportError
 from crawler.records import Outcome
-from crawler.urls.hosts import domain_of
+from crawler.urls.domains import domain_of
 from crawler.urls.rules import Rules
 
 Address = IPv4Address | IPv6Address

@@ -12,7 +12,7 @@ from crawler.fetch.origins import configured_origin
 
 class Tls:
     def __init__(self, config: Config) -> None:
-        self._folder = Path(config.get("CONF_DIR", ""))
+        self._folder = Path(config["CONF_DIR"])
         self._verify: bool = config["DOWNLOAD_VERIFY_CERTIFICATES"]
         self._ca_file: str = config["TLS_CA_FILE"]
         self._by_origin = {
@@ -37,7 +37,7 @@ class Tls:
         if not self._verify:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         if self._ca_file:
-            path = self._folder / Path(self._ca_file).expanduser()
+            path = Path(self._ca_file)
             try:
                 content = path.read_bytes()
                 is_pem = b"-----BEGIN" in content.replace(b"\0", b"")

@@ -19,11 +19,13 @@ _BYTES_THAT_EARN_A_SECOND = 16_000
 class Transfer:
     """Gathers one body. As a context, it ends a request that stalls, drips or takes too long."""
 
-    def __init__(self, request: Request, config: Config) -> None:
+    def __init__(self, request: Request, config: Config, *, may_stall: bool = False) -> None:
         self._request = request
-        self._max_size: float = request.meta.get("download_maxsize", config["DOWNLOAD_MAXSIZE"]) or float("inf")
+        self._max_size: float = request.meta.get("download_maxsize", config["DOWNLOAD_MAXSIZE"]) or float(
+            "inf"
+        )
         self._total: float = request.meta.get("download_timeout", config["DOWNLOAD_TIMEOUT"])
-        self._patience: float = config["DOWNLOAD_PATIENCE"]
+        self._patience: float = self._total if may_stall else config["DOWNLOAD_PATIENCE"]
         self._chunks: list[bytes] = []
         self._size = 0
         self._too_large = False
@@ -43,7 +45,9 @@ class Transfer:
         except TimeoutError:
             setting = "DOWNLOAD_TIMEOUT" if self._allowed() >= self._total else "DOWNLOAD_PATIENCE"
             if self._size:
-                raise TransportError(f"timed out: the response comes too slowly ({setting})", retries=0) from None
+                raise TransportError(
+                    f"timed out: the response comes too slowly ({setting})", retries=0
+                ) from None
             raise TransportError(f"timed out: the server does not answer ({setting})", retries=1) from None
         finally:
             if error:
@@ -72,7 +76,10 @@ class Transfer:
         if self._too_large and not self._request.meta.get("keep_start"):
             self._chunks.clear()
         response = _response_class(headers.get(b"Content-Type") or b"")(
-            self._request.url, status, body=b"".join(self._chunks), flags=[TOO_LARGE] if self._too_large else None
+            self._request.url,
+            status,
+            body=b"".join(self._chunks),
+            flags=[TOO_LARGE] if self._too_large else None,
         )
         response.headers = headers
         return response

@@ -1,0 +1,84 @@
+"""Fetch single URLs through the crawl's own middlewares and protocols, with no crawl around them."""
+
+import asyncio
+from collections.abc import Collection
+from time import monotonic
+from typing import Self
+
+from scrapy import Request, Spider, signals
+from scrapy.core.downloader.handlers import DownloadHandlers
+from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.statscollectors import DummyStatsCollector
+from scrapy.utils.request import RequestFingerprinter
+
+from crawler.config import Config
+from crawler.fetch.outcome import from_failure, from_response
+from crawler.fetch.visit import Visit
+from crawler.records import Content, Fetch, Task
+from crawler.urls.normalize import Normalizer
+from crawler.urls.policy import UrlPolicy
+from crawler.urls.rules import Rules
+
+
+class _Spider(Spider):
+    name = "standalone"
+
+
+class Fetcher:
+    """An asynchronous context. `known` stands for the URLs that a crawl would fetch in any case."""
+
+    def __init__(self, rules: Rules, config: Config, known: Collection[str] = ()) -> None:
+        self._delay: float = config["DOWNLOAD_DELAY"]
+        self._last_contact = float("-inf")
+        self._crawler = crawler = Crawler(_Spider, dict(config))
+        crawler.stats, crawler.request_fingerprinter = (
+            DummyStatsCollector(crawler),
+            RequestFingerprinter(crawler),
+        )
+        crawler.spider = _Spider.from_crawler(
+            crawler,
+            rules=rules,
+            policy=UrlPolicy(rules, config),
+            normalizer=Normalizer.from_settings(config),
+            has_task=known.__contains__,
+        )
+        self._middlewares = DownloaderMiddlewareManager.from_crawler(crawler)
+        self._handlers = DownloadHandlers(crawler)
+
+    async def __aenter__(self) -> Self:
+        await self._crawler.signals.send_catch_log_async(signals.spider_opened, spider=self._crawler.spider)
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        send = self._crawler.signals.send_catch_log_async
+        await send(signals.spider_closed, spider=self._crawler.spider, reason="finished")
+        await send(signals.engine_stopped)
+
+    async def fetch(self, task: Task) -> tuple[list[Fetch], Content | None]:
+        visit = Visit(task)
+        request = Request(task.url, meta={"visit": visit, "verbatim_url": True})
+        try:
+            response = await self.download(request)
+        except Exception as error:
+            return from_failure(request, error), None
+        return from_response(response)
+
+    async def download(self, request: Request) -> Response:
+        """Send the request, and whatever the middlewares send on its behalf, as far apart as a crawl would."""
+        while isinstance(result := await self._middlewares.download_async(self._send, request), Request):
+            request = result
+        result.request = result.request or request
+        return result
+
+    async def _send(self, request: Request) -> Response:
+        gap = self._delay
+        if visit := request.meta.get("visit"):
+            gap, visit.pause = max(gap, visit.crawl_delay or 0.0, visit.pause), 0.0
+        if (wait := self._last_contact + gap - monotonic()) > 0:
+            await asyncio.sleep(wait)
+        try:
+            return await self._handlers.download_request_async(request)
+        finally:
+            self._last_contact = monotonic()
