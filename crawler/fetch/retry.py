@@ -8,11 +8,11 @@ from typing import Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.utils.datatypes import LocalCache
 
 from crawler.config import Config
 from crawler.config.load import config_of
 from crawler.fetch.errands import again, errand_of
+from crawler.fetch.recent import Recent
 from crawler.fetch.robots import RobotsErrand
 from crawler.fetch.visit import NotFetched, TransportError, visit_of
 from crawler.records import Outcome
@@ -44,8 +44,8 @@ class RetryMiddleware:
         self._statuses = frozenset(map(int, config["RETRY_HTTP_CODES"]))
         self._backoff: float = config["RETRY_BACKOFF"]
         self._longest_pause: float = config["RETRY_AFTER_MAX"]
-        self._closed_until: LocalCache[str, float] = LocalCache(_ORIGINS_KEPT)
-        self._failures: LocalCache[str, int] = LocalCache(_ORIGINS_KEPT)
+        self._closed_until: Recent[str, float] = Recent(_ORIGINS_KEPT)
+        self._failures: Recent[str, int] = Recent(_ORIGINS_KEPT)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -7,12 +7,12 @@ from typing import Any, Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.utils.datatypes import LocalCache
 
 from crawler.config.load import config_of
 from crawler.fetch.agent import agent_names
 from crawler.fetch.errands import Errand, again, errand_of, onward
 from crawler.fetch.outcome import status_reason
+from crawler.fetch.recent import Recent
 from crawler.fetch.robotstxt import MAX_SIZE, RobotsTxt
 from crawler.fetch.visit import NotFetched, TransportError, Visit, visit_of
 from crawler.records import Outcome
@@ -44,7 +44,7 @@ class RobotsMiddleware:
         self._agents = agent_names(config)
         self._max_delay: float = config["CRAWL_DELAY_MAX"]
         self._down_interval: float = config["HOST_DOWN_INTERVAL"]
-        self._origins: LocalCache[str, _Origin] = LocalCache(_ORIGINS_KEPT)
+        self._origins: Recent[str, _Origin] = Recent(_ORIGINS_KEPT)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

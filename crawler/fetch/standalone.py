@@ -66,7 +66,7 @@ class Fetcher:
         return from_response(response)
 
     async def download(self, request: Request) -> Response:
-        """Send the request, and whatever the middlewares send on its behalf, as far apart as a crawl would."""
+        """Send the request and what the middlewares send for it, as far apart as a crawl would."""
         while isinstance(result := await self._middlewares.download_async(self._send, request), Request):
             request = result
         result.request = result.request or request

@@ -42,7 +42,7 @@ def moved(request: Request, path: str) -> Response:
 
 
 def listing(request: Request, names: Iterable[str]) -> Response:
-    """Return a page of links to follow. Hidden files, such as .git and .env, and Office's locks are left out."""
+    """Return a page of links to follow. Hidden files, such as .git, and Office's locks are left out."""
     links = "".join(
         f'<li><a href="./{escape(quoted(name))}">{escape(name.removesuffix("/"))}</a>\n'
         for name in sorted(names)

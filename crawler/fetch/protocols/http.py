@@ -15,7 +15,6 @@ from multidict import CIMultiDict
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.utils.datatypes import LocalCache
 from yarl import URL
 
 from crawler.config.load import config_of
@@ -26,6 +25,7 @@ from crawler.fetch.protocols.proxy import Proxy
 from crawler.fetch.protocols.reach import UnknownHost, reach_of, rules_of
 from crawler.fetch.protocols.tls import Tls
 from crawler.fetch.protocols.transfer import Transfer
+from crawler.fetch.recent import Recent
 from crawler.fetch.visit import TransportError, visit_of
 from crawler.urls.parts import origin_of
 
@@ -78,7 +78,7 @@ class HttpHandler:
         self._headers.update(
             {name: value for name, value in config["DEFAULT_REQUEST_HEADERS"].items() if value}
         )
-        self._jars: LocalCache[str, Jar] = LocalCache(_JARS_KEPT)
+        self._jars: Recent[str, Jar] = Recent(_JARS_KEPT)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         aiohttp.set_zlib_backend(isal_zlib)  # type: ignore[arg-type]
 

@@ -10,11 +10,11 @@ from time import monotonic
 from urllib.parse import urlsplit
 
 from scrapy.crawler import Crawler
-from scrapy.utils.datatypes import LocalCache
 
 from crawler.config import Config
 from crawler.config.load import config_of
 from crawler.errors import InputError
+from crawler.fetch.recent import Recent
 from crawler.fetch.visit import NotFetched, TransportError
 from crawler.records import Outcome
 from crawler.urls.domains import domain_of
@@ -67,7 +67,7 @@ class Resolver:
 
     def __init__(self, fixed: dict[str, str]) -> None:
         self._fixed = {host.lower(): [ip_address(address)] for host, address in fixed.items()}
-        self._known: LocalCache[str, tuple[float, list[Address]]] = LocalCache(10_000)
+        self._known: Recent[str, tuple[float, list[Address]]] = Recent(10_000)
         self._threads = ThreadPoolExecutor(_DNS_THREADS, "dns")
 
     async def resolve(self, host: str) -> list[Address]:
