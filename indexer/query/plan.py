@@ -1,5 +1,7 @@
 """The ranking: turn a query's tree into weighted clauses. This is the only place that holds weights."""
 
+import re
+
 from indexer.query.clauses import (
     Between,
     Clause,
@@ -31,7 +33,10 @@ ADJACENT: dict[TextField, float] = {"title": 0.5, "headings": 0.5, "anchor": 0.5
 NEAR: dict[TextField, float] = {"content": 0.3}
 #: A title, heading or anchor that is the query and nothing else.
 NAMED: dict[NameField, float] = {"title_name": 0.5, "headings_name": 0.5, "anchor_name": 0.5}
+#: Each part of a qualified name, wherever it stands.
+MEMBER: dict[TextField, float] = {"title": 0.3, "headings": 0.3, "url": 0.3}
 
+_QUALIFIED = re.compile(r"[^\W\d](\.|::|#)[^\W\d]")
 _SLOP = 6
 _SYNONYM = 0.5
 # Elasticsearch allows 1,024 clauses, so a query of more terms than this is looked for in fewer fields.
@@ -87,7 +92,8 @@ class _Planner:
             return Sum(should=tuple(Prefix(field, term.words, weight * EXACT[field]) for field in fields))
         if term.quoted or len(term.words) > 1:
             weights = {field: weight * (EXACT[field] + STEMMED.get(field, 0)) for field in fields}
-            return Sum(should=tuple(Match(field, term.words, weights[field]) for field in fields))
+            whole = tuple(Match(field, term.words, weights[field]) for field in fields)
+            return Sum(should=(*whole, *self._member(term, weight)))
         exact = [Match(field, term.words, weight * EXACT[field]) for field in fields]
         stemmed = [
             Match(field, term.words, weight * STEMMED[field], stemmed=True)
@@ -95,6 +101,16 @@ class _Planner:
             if field in STEMMED
         ]
         return Sum(should=(*exact, *stemmed))
+
+    def _member(self, term: Term, weight: float) -> tuple[Clause, ...]:
+        """The page that defines `String.split` may never spell it out, but its headings hold the parts."""
+        if term.quoted or term.field or self._fields != tuple(EXACT) or not _QUALIFIED.search(term.text):
+            return ()
+        parts = (
+            Sum(should=tuple(Match(field, (word,), weight * share) for field, share in MEMBER.items()))
+            for word in term.words
+        )
+        return (Sum(must=tuple(parts)),)
 
     def _together(self, parts: tuple[Node, ...]) -> tuple[Clause, ...]:
         terms = [term for part in parts for term in _typed(part) if not term.field and not term.prefix]

@@ -1,7 +1,7 @@
 """What a search returns. All text is plain: whoever shows it must escape it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -93,3 +93,6 @@ class Explanation:
     value: float
     description: str
     parts: list["Explanation"] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)

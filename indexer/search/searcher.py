@@ -1,6 +1,6 @@
 """The one search service."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +13,7 @@ from indexer.document import Document
 from indexer.query.parser import parse
 from indexer.query.plan import plan
 from indexer.query.synonyms import Thesaurus
-from indexer.query.tree import Node, wanted
+from indexer.query.tree import And, Filter, Node, wanted
 from indexer.search import suggest
 from indexer.search.explain import explain
 from indexer.search.grouping import search_grouped
@@ -61,10 +61,14 @@ class Searcher:
         offset: int = 0,
         sort: Sort = "score",
         facets: Sequence[Facet] = (),
+        filters: Mapping[Facet, str] | None = None,
         per_site: int = 0,
         labels: Labels = _NO_LABELS,
     ) -> Results:
-        """`per_site` is the most hits to show from one site; 0 does not group."""
+        """`filters` are values of facets that hits must have; with no text, they are the whole query.
+
+        `per_site` is the most hits to show from one site; 0 does not group.
+        """
         if min(limit, offset, per_site) < 0:
             raise InputError("The limit, the offset and the hits per site cannot be negative.")
         if offset + limit > self._max_depth:
@@ -73,6 +77,9 @@ class Searcher:
                 "Narrow the query with more words or a filter."
             )
         query = self._parse(text)
+        narrowing = tuple(Filter(facet, value.lower()) for facet, value in (filters or {}).items())
+        if narrowing:
+            query = And((query, *narrowing) if text.strip() else narrowing)
         search = Search(plan(query, labels), limit, offset, sort, facets)
         if per_site:
             matches, reachable, with_more = search_grouped(self.reader, search, per_site)
@@ -84,9 +91,13 @@ class Searcher:
             Hit(page, score, marker.title(page), marker.snippet(page), page.id in with_more)
             for score, page in matches.documents
         ]
-        suggestion = None if matches.total else suggest.mend(self.reader, text, query, labels)
+        suggestion = None if matches.total else suggest.mend(self.reader, text, query, narrowing, labels)
         reachable = min(reachable, self._max_depth)
         return Results(text, matches.total, offset, hits, reachable, matches.facets, suggestion)
+
+    def count(self, *, labels: Labels = _NO_LABELS) -> int:
+        """Return how many pages there are to search."""
+        return self.reader.search(Search(plan(And(()), labels), limit=0)).total
 
     def complete(self, text: str, *, limit: int = 8, labels: Labels = _NO_LABELS) -> list[str]:
         """Return whole queries that finish the last word of `text`."""

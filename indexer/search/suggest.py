@@ -8,7 +8,7 @@ from indexer.query.analysis import words
 from indexer.query.clauses import Clause, Fuzzy, Sum, TextField
 from indexer.query.parser import parse
 from indexer.query.plan import plan, visible
-from indexer.query.tree import Node, Term, wanted
+from indexer.query.tree import And, Node, Term, wanted
 
 _FIELDS: tuple[TextField, ...] = ("title", "content")
 # Pages read to learn which of the similar words is the common one.
@@ -23,7 +23,7 @@ _TYPED_WORD = re.compile(r"[^\W_]+")
 Labels = frozenset[str] | None
 
 
-def mend(reader: Reader, text: str, query: Node, labels: Labels) -> str | None:
+def mend(reader: Reader, text: str, query: Node, filters: tuple[Node, ...], labels: Labels) -> str | None:
     """Return the query with its unknown words replaced by similar ones, if it then finds something."""
     typed = dict.fromkeys(word for term in wanted(query) if not term.prefix for word in term.words)
     unknown = []
@@ -36,7 +36,9 @@ def mend(reader: Reader, text: str, query: Node, labels: Labels) -> str | None:
     if not fixes:
         return None
     mended = _TYPED_WORD.sub(lambda typed: fixes.get("".join(words(typed[0])), typed[0]), text)
-    return mended if reader.search(Search(plan(parse(mended), labels), limit=0)).total else None
+    return (
+        mended if reader.search(Search(plan(And((parse(mended), *filters)), labels), limit=0)).total else None
+    )
 
 
 def complete(reader: Reader, text: str, limit: int, labels: Labels) -> list[str]:
