@@ -25,10 +25,27 @@ class Property:
             return text
         if number < 0 and self.unlimited is not None:
             return self.unlimited
-        return text if self.scale == 1 else number * self.scale
+        return text if self.scale == 1 else round(number * self.scale, 3)
 
+
+_DAY = 86_400
 
 PROPERTIES = {
+    "db.default.fetch.interval": Property("FETCH_INTERVAL", scale=_DAY),
+    "db.fetch.interval.default": Property("FETCH_INTERVAL"),
+    "db.fetch.interval.max": Property("FETCH_INTERVAL_MAX"),
+    "db.fetch.schedule.adaptive.min_interval": Property("FETCH_INTERVAL_MIN"),
+    "db.fetch.schedule.adaptive.max_interval": Property("FETCH_INTERVAL_MAX"),
+    "db.fetch.retry.max": Property("FETCH_MAX_RETRIES"),
+    "db.score.injected": Property("SCORE_INJECTED"),
+    "db.max.inlinks": Property("MAX_INLINKS", unlimited=0),
+    "linkdb.max.inlinks": Property("MAX_INLINKS", unlimited=0),
+    "generate.max.per.host": Property("GENERATE_MAX_PER_HOST", unlimited=0),
+    "generate.max.count": Property("GENERATE_MAX_PER_HOST", unlimited=0),
+    "crawl.gen.delay": Property("GENERATE_LEASE", scale=0.001),
+    "fetcher.timelimit.mins": Property("LEVEL_TIME_LIMIT", scale=60, unlimited=0),
+    "parser.timeout": Property("PARSER_TIMEOUT", unlimited=_DAY),
+    "searcher.dir": Property("SEARCH_DIR"),
     "fetcher.server.delay": Property("DOWNLOAD_DELAY"),
     "fetcher.threads.fetch": Property("CONCURRENT_REQUESTS"),
     "fetcher.threads.per.host": Property("CONCURRENT_REQUESTS_PER_DOMAIN"),

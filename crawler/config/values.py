@@ -16,6 +16,15 @@ POSITIVE = frozenset(
         "CONCURRENT_REQUESTS",
         "CONCURRENT_REQUESTS_PER_DOMAIN",
         "URL_MAX_LENGTH",
+        "FRONTIER_SIZE",
+        "PART_MAX_AGE",
+        "SQL_MEMORY",
+        "PARSER_TIMEOUT",
+        "PARSER_MEMORY_MB",
+        "PARSER_MAX_NESTING",
+        "SEARCH_MAX_QUERY_LENGTH",
+        "SEARCH_MAX_DEPTH",
+        "SEARCH_SNIPPET_LENGTH",
     }
 )
 

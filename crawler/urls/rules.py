@@ -97,6 +97,7 @@ def with_seed_redirect(rules: Rules, seed: str, target: str) -> Rules:
         covered = is_below(without_scheme_and_www(target), set(map(without_scheme_and_www, known)))
         if without_scheme_and_www(root_of(seed)).startswith(without_scheme_and_www(root)):
             # A bounce up to the home page or a login form must not bring in the whole site.
+            # With a slash added, a root stands for that one page.
             root = target.partition("?")[0] + "/"
     if covered or domain_of(host_of(target)) != domain_of(host_of(seed)):
         return rules

@@ -1,0 +1,113 @@
+import pickle
+import subprocess
+import sys
+
+import pytest
+from scrapy.settings import Settings
+
+from crawler.config.load import config_of, defaults, load_config
+from crawler.config.nutch import PROPERTIES
+from crawler.config.values import POSITIVE, checked
+from crawler.errors import InputError
+from tests.support.programs import ROOT
+
+
+def site_xml(properties):
+    rows = "".join(
+        f"<property><name>{k}</name><value>{v}</value></property>\n" for k, v in properties.items()
+    )
+    return f'<?xml version="1.0"?>\n<configuration>\n{rows}</configuration>'
+
+
+def test_the_tables_name_real_settings_and_every_default_passes_its_check():
+    assert POSITIVE | {each.setting for each in PROPERTIES.values()} <= set(defaults())
+    assert {name: checked(name, value, "here") for name, value in defaults().items()} == defaults()
+
+
+def test_later_sources_win(tmp_path, caplog):
+    properties = {
+        "fetcher.server.delay": "5.0",
+        "fetcher.threads.fetch": "3",
+        "db.default.fetch.interval": "0.5",
+        "generate.max.per.host": "-1",
+        "plugin.folders": "plugins",
+    }
+    (tmp_path / "nutch-site.xml").write_text(site_xml(properties), encoding="utf-16")
+    (tmp_path / "cobnut.toml").write_text("download_delay = 2\r\nURL_MAX_LENGTH = 50", encoding="utf-8-sig")
+    load_config(tmp_path)
+    config = load_config(tmp_path, {"URL_MAX_LENGTH": "60", "db.score.injected": ".5"})
+    expected = {
+        "DOWNLOAD_DELAY": 2.0,
+        "CONCURRENT_REQUESTS": 3,
+        "FETCH_INTERVAL": 43_200,
+        "GENERATE_MAX_PER_HOST": 0,
+        "URL_MAX_LENGTH": 60,
+        "SCORE_INJECTED": 0.5,
+    }
+    assert {name: config[name] for name in expected} == expected
+    assert caplog.text.count("plugin.folders") == 1
+
+
+def test_tables_merge_and_paths_start_at_conf(tmp_path):
+    off, kept = defaults()["URL_NORMALIZERS"]
+    (tmp_path / "cobnut.toml").write_text(f'URL_REWRITE_FILE = "r.xml"\n[URL_NORMALIZERS]\n"{off}" = false')
+    config = load_config(tmp_path, {"URL_NORMALIZERS": '{"my.Own": 5}'})
+    assert config["URL_NORMALIZERS"] == {off: None, kept: 200, "my.Own": 5}
+    assert config["URL_REWRITE_FILE"] == str(tmp_path / "r.xml")
+
+
+@pytest.mark.parametrize("name", ["LOG_LEVEL", "HTTPCACHE_ENABLED", "MY_DOWNLOAD_DELAY", "SHOP_API_KEY"])
+def test_settings_of_other_components_pass(name):
+    assert load_config(overrides={name: "1"})[name] == "1"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("DOWNLOAD_DELAY = -1", "0 or more"),
+        ("DOWNLOAD_DELAY = nan", "out of range"),
+        ('DOWNLOAD_DELAY = "1,5"', "must be a number"),
+        ("CONCURRENT_REQUESTS = 0", "more than 0"),
+        ("CONCURRENT_REQUESTS = true", "whole number"),
+        ("URL_FILTERS = ['a.B']", "must be a table"),
+        ("DOWNLAOD_DELAY = 1", "Did you mean DOWNLOAD_DELAY"),
+        ("LOG_LEVL = 1", "Did you mean LOG_LEVEL"),
+        ("delay = 1", "DOWNLOAD_DELAY"),
+        ("SCORER = some.Thing", "needs straight quotes"),
+    ],
+)
+def test_a_wrong_setting_is_named(tmp_path, line, cause):
+    (tmp_path / "cobnut.toml").write_text(f"# ours\n{line}\n")
+    with pytest.raises(InputError, match=rf"cobnut\.toml, line 2: .*{cause}"):
+        load_config(tmp_path)
+
+
+def test_a_setting_below_a_table_is_not_lost(tmp_path):
+    (tmp_path / "cobnut.toml").write_text('[URL_FILTERS]\n"a.B" = 1\n\nDOWNLOAD_DELAY = 5')
+    with pytest.raises(InputError, match=r"line 4: DOWNLOAD_DELAY is inside \[URL_FILTERS\]"):
+        load_config(tmp_path)
+
+
+def test_a_wrong_property_or_folder_is_named(tmp_path):
+    (tmp_path / "nutch-site.xml").write_text(site_xml({"fetcher.threads.fetch": "many"}))
+    with pytest.raises(InputError, match=r"nutch-site\.xml, line 3 \(fetcher\.threads\.fetch\)"):
+        load_config(tmp_path)
+    with pytest.raises(InputError, match="no folder"):
+        load_config(tmp_path / "absent")
+
+
+def test_scrapy_settings_give_the_same_config():
+    overrides = {"DOWNLOAD_DELAY": "0", "SITEMAPS_ENABLED": "False", "URL_FILTERS": '{"a.B": 1}', "OWN": "x"}
+    settings = Settings()
+    settings.setmodule("settings")
+    settings.setdict(overrides | {"CONF_DIR": load_config()["CONF_DIR"]}, "cmdline")
+    assert pickle.loads(pickle.dumps(config_of(settings))) == load_config(overrides=overrides)
+
+
+def test_loading_does_not_import_scrapy(tmp_path):
+    (tmp_path / "cobnut.toml").write_text('LOG_LEVEL = "INFO"\nOWN = 1\nDOWNLOAD_DELAY = 0')
+    code = (
+        "import sys; from crawler.config.load import load_config;"
+        "load_config(None, {'CONF_DIR': sys.argv[1]}); print('scrapy' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path], cwd=ROOT) == b"False\n"
