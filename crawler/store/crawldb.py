@@ -99,7 +99,7 @@ PAGES = Table(
         "succeeded_at": "BIGINT",
         "run": "BIGINT",
         "retries": "INTEGER",
-        "retry": "BOOLEAN",  # due again in the next run
+        "retry_after": "BIGINT",  # seconds, in place of the interval
         "fetch_interval": "BIGINT",  # seconds
         "linked_depth": "INTEGER",  # the depth that its links were last given
         **CONTENT_COLUMNS,
@@ -125,7 +125,7 @@ LASTMODS = Table(
     "lastmods", key="url", columns={"url": "VARCHAR", "lastmod": "BIGINT", "changed_at": "BIGINT"}
 )
 
-#: Known URLs that are ruled out, `by` a "filter" or a "trap". Their rows stay whole, in case that changes.
+#: Known URLs that are ruled out, with "filter" or "trap" as `cause`. Their other rows stay whole.
 EXCLUDED = Table(
     "excluded",
     key="url",
@@ -159,9 +159,8 @@ class RunRecord(msgspec.Struct):
 
     started_at: int
     finished_at: int = 0
-    #: The last topN level whose pages were picked.
-    level: int = 0
-    segments: list[str] = []
+    #: The topN level that each of its segments belongs to, by name.
+    levels: dict[str, int] = {}
     #: The index may hold documents that this new crawldb has never heard of.
     check_strays: bool = False
 
@@ -202,17 +201,15 @@ class CrawlDb(Database[CrawlDbManifest]):
                 coalesce(excluded.reason, pages.reason, '') AS reason,
                 cause AS excluded_by,
                 coalesce(retries, 0) AS retries,
-                coalesce(
-                    if(seed_fixed, seed_interval, NULL), {ruled}
-                    if(succeeded_at = fetched_at, seed_interval, NULL), fetch_interval, seed_interval
-                ) AS interval_seconds,
+                coalesce(if(seed_fixed, seed_interval, NULL), {ruled} fetch_interval, seed_interval)
+                    AS interval_seconds,
                 CASE
                     WHEN attempted_at IS NULL THEN 0
-                    WHEN retry OR lists_pages OR changed_at > attempted_at THEN attempted_at
-                    ELSE attempted_at + interval_seconds * {clock.SECOND}
+                    WHEN changed_at > attempted_at THEN attempted_at
+                    ELSE attempted_at + {clock.SECOND} * least(retry_after, interval_seconds)
                 END AS due_at,
                 if(cause IS NULL, parsed_at, NULL) AS parsed_at,
-                pages.* EXCLUDE (url, status, reason, retries, retry, fetch_interval, lists_pages, parsed_at)
+                pages.* EXCLUDE (url, status, reason, retries, retry_after, fetch_interval, lists_pages, parsed_at)
             FROM urls
             LEFT JOIN pages USING (url)
             LEFT JOIN lastmods USING (url)

@@ -82,10 +82,13 @@ class Database(Generic[State]):
                 database.commit()
             yield database
 
-    def add(self, table: Table, query: str) -> int:
-        """Put a query's rows on top of a table, and return their number. Missing columns are NULL."""
+    def add(self, table: Table, query: str, *, distinct: bool = False) -> int:
+        """Put a query's rows on top of a table, and return their number. Missing columns are NULL.
+
+        `distinct` promises that no two rows have one key, which spares combining them.
+        """
         rows = table.conformed(query)
-        count = hold(self.sql, "new_layer", table.combined(rows) if table.merges else rows)
+        count = hold(self.sql, "new_layer", table.combined(rows) if table.merges and not distinct else rows)
         if count:
             kept, merged, size = list(self.manifest.tables.get(table.name, [])), ["new_layer"], count
             while kept and kept[-1].rows <= max(size * _GROWTH, _SMALL_LAYER):
@@ -114,13 +117,19 @@ class Database(Generic[State]):
     def files(self) -> set[str]:
         return {layer.file for layers in self.manifest.tables.values() for layer in layers}
 
+    def layers(self, table: Table) -> str:
+        """Return a table's rows unmerged, for questions that the files' statistics can answer."""
+        return scan(self._layer_files(table), table.columns)
+
     def is_empty(self, table: Table) -> bool:
         return not self.manifest.tables.get(table.name)
 
     def define_views(self, tables: Iterable[Table]) -> None:
         for table in tables:
-            layers = [self.path / layer.file for layer in self.manifest.tables.get(table.name, [])]
-            self.sql.execute(f"CREATE OR REPLACE VIEW {table.name} AS {table.view(layers)}")
+            self.sql.execute(f"CREATE OR REPLACE VIEW {table.name} AS {table.view(self._layer_files(table))}")
+
+    def _layer_files(self, table: Table) -> list[Path]:
+        return [self.path / layer.file for layer in self.manifest.tables.get(table.name, [])]
 
     def _write(self, table: Table, query: str, below: list[Layer]) -> None:
         name = f"{table.name}-{files.unique_name()}.parquet"

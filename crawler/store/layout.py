@@ -28,5 +28,5 @@ class CrawlDir:
 
     @property
     def held(self) -> Path:
-        """Has one file for each index whose deletions wait for confirmation. Nothing is reclaimed meanwhile."""
+        """Has a file for each index that holds deletions back. Nothing is reclaimed meanwhile."""
         return self.path / "held"

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import fields
-from pathlib import Path
+from itertools import starmap
 from typing import Any
 
 from crawler.records import Content, Fetch, Outcome, Parse, Record, Task
@@ -11,20 +11,13 @@ from crawler.store.segment import PART_TABLES, Part
 from crawler.store.sql import Connection, literal, rows, scan
 
 _FETCH_FIELDS = [field.name for field in fields(Fetch)]
-_TASK_BATCH = 2_000
 
 
-def read_tasks(fetchlist: Path, segment: str) -> Iterator[Task]:
-    """Stream a fetchlist, in its order."""
-    import pyarrow.parquet
-
-    names = [field.name for field in fields(Task) if field.name != "segment"]
-    with fetchlist.open("rb") as stream:
-        for batch in pyarrow.parquet.ParquetFile(stream).iter_batches(_TASK_BATCH, use_threads=False):
-            for row in zip(*(batch[name].to_pylist() for name in names), strict=True):
-                task = Task(*row)
-                task.segment = segment
-                yield task
+def read_tasks(sql: Connection, fetchlist: str, segment: str) -> list[Task]:
+    """Return the rows of a query over fetchlists, by its column `turn`."""
+    names = ", ".join(field.name for field in fields(Task) if field.name != "segment")
+    query = f"SELECT {names}, {literal(segment)} FROM ({fetchlist}) ORDER BY turn, host"
+    return list(starmap(Task, sql.execute(query).fetchall()))
 
 
 def read_records(
@@ -34,6 +27,7 @@ def read_records(
     parses: dict[tuple[str, int], dict[str, Any]] = {}
     for table in ("parse_text", "parse_data", "crawl_parse"):
         for row in rows(sql, f"FROM {scan([part.table(table)], PART_TABLES[table])}"):
+            del row["part"]
             parses.setdefault((row.pop("url"), row.pop("parsed_at")), {}).update(row)
     for row in rows(sql, f"FROM {scan([part.table('crawl_fetch')], PART_TABLES['crawl_fetch'])}"):
         key = row["url"], row["parsed_at"]

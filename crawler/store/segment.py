@@ -24,7 +24,7 @@ FETCHLIST = _columns(
     VARCHAR="url host etag last_modified digest robots_header", INTEGER="depth hops", DOUBLE="score"
 )
 
-#: The tables of a part. Their rows meet on `url` and `parsed_at`, which is 0 until a record is parsed.
+#: The tables of a part. Their rows meet on `url`, `part` and `parsed_at` (0 until a record is parsed).
 PART_TABLES: dict[str, Columns] = {
     "crawl_fetch": _columns(
         VARCHAR="url outcome reason redirect content_type digest etag last_modified robots_header access "
@@ -34,9 +34,9 @@ PART_TABLES: dict[str, Columns] = {
         DOUBLE="score",
         VARCHAR_LIST="sitemaps",
     ),
-    "parse_text": _columns(VARCHAR="url text", BIGINT="parsed_at"),
+    "parse_text": _columns(VARCHAR="url part text", BIGINT="parsed_at"),
     "parse_data": _columns(
-        VARCHAR="url title content_type language canonical refresh problem",
+        VARCHAR="url part title content_type language canonical refresh problem",
         BIGINT="parsed_at date",
         VARCHAR_LIST="headings",
         BOOLEAN="noindex noarchive needs_rendering is_sitemap",
@@ -44,7 +44,7 @@ PART_TABLES: dict[str, Columns] = {
     )
     | {"metadata": "MAP(VARCHAR, VARCHAR)"},
     "crawl_parse": _columns(
-        VARCHAR="url",
+        VARCHAR="url part",
         BIGINT="parsed_at",
         VARCHAR_LIST="targets anchors sitemaps",
         INTEGER_LIST="counts",
@@ -114,7 +114,7 @@ class Segment:
         return cls(path)
 
     def next_name(self) -> str:
-        """Name a draft by the time, yet after every other segment, since scripts take the last as the newest."""
+        """Name a draft by the time, yet after all others, since scripts take the last as the newest."""
         moment = clock.as_datetime(clock.now()).replace(tzinfo=None)
         if names := sorted(path.name for path in self.path.parent.glob("2" + "[0-9]" * 13)):
             moment = max(moment, datetime.strptime(names[-1], _NAME_FORMAT) + timedelta(seconds=1))
@@ -125,16 +125,14 @@ class Segment:
         return Segment(self.path.with_name(name))
 
     def add_fetchlist(self, sql: Connection, query: str) -> Path:
-        """Write a query's rows, in its order. It has the columns of `FETCHLIST`."""
+        """Write a query's rows, which have the columns of `FETCHLIST`."""
         path = self.path / "crawl_generate" / f"{files.unique_name()}.parquet"
         draft = files.draft_of(path)
         casts = ", ".join(
             f"coalesce({name}, {literal('' if kind == 'VARCHAR' else 0)})::{kind} AS {name}"
             for name, kind in FETCHLIST.items()
         )
-        sql.execute("SET preserve_insertion_order = true")
         write_parquet(sql, f"SELECT {casts} FROM ({query})", draft)
-        sql.execute("SET preserve_insertion_order = false")
         files.publish(draft, path)
         return path
 
@@ -180,6 +178,7 @@ def define_part_views(sql: Connection, parts: Sequence[Part]) -> None:
         CREATE OR REPLACE VIEW records AS FROM crawl_fetch
         QUALIFY row_number() OVER (
             PARTITION BY url
-            ORDER BY outcome IN ('not_modified', 'failed', 'deferred'), fetched_at DESC, parsed_at DESC, part DESC
+            ORDER BY outcome IN ('not_modified', 'failed', 'deferred'),
+                fetched_at DESC, parsed_at DESC, part DESC
         ) = 1
     """)

@@ -1,0 +1,98 @@
+"""Generate: choose the URLs that are due, and write them as a new segment's fetchlist."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from crawler import clock
+from crawler.config import Config
+from crawler.steps.scoring import rescore
+from crawler.store.crawldb import CrawlDb
+from crawler.store.segment import Segment, SegmentManifest, fetchlist_rows
+from crawler.store.sql import Connection, hold, hold_lists
+
+# A hash breaks ties the same way on every run, and favours no host.
+_BEST_FIRST = "score DESC, hash(url), url"
+
+
+def generate(
+    db: CrawlDb, segments: Path, config: Config, *, top_n: int = 0, add_days: float = 0, fetchers: int = 1
+) -> tuple[Segment, int] | None:
+    """Return the new segment and its size, or None if nothing is due that no other fetchlist holds."""
+    if db.manifest.scores_stale:
+        rescore(db, config)
+    horizon = clock.now() + int(add_days * clock.DAY)
+    taken = fetchlist_rows(open_segments(db, since=horizon - config["GENERATE_LEASE"] * clock.SECOND))
+    due = f"{fetchable(f'due_at <= {horizon}', config)} ANTI JOIN {taken} USING (url)"
+    count = pick(db.sql, f"FROM {due}", top_n, config)
+    if not count:
+        return None
+    fetchlists = [f"FROM picked WHERE hash(host) % {fetchers} = {share}" for share in range(fetchers)]
+    return new_segment(db, segments, fetchlists), count
+
+
+def fetchable(condition: str, config: Config) -> str:
+    """Return the crawldb's rows that may be fetched and meet a condition, ready for a fetchlist."""
+    # After a redirect, the page's links are the redirect's, so "not modified" would not bring them back.
+    validators = ", ".join(
+        f"if(redirect = '', {name}, '') AS {name}" for name in ("etag", "last_modified", "digest")
+    )
+    return f"""(
+        SELECT url, host, depth, hops, score, robots_header, {validators} FROM crawldb
+        WHERE excluded_by IS NULL AND hops <= {config["REDIRECT_MAX_TIMES"]} AND ({condition})
+    )"""
+
+
+def pick(sql: Connection, due: str, top_n: int, config: Config) -> int:
+    """Fill the table `picked` with the best of a query's rows, and return how many there are."""
+    if limit := config["GENERATE_MAX_PER_HOST"]:
+        due = _best_of_each(f"({due})", "host", limit)
+    if limit := config["GENERATE_MAX_PER_DOMAIN"]:
+        from crawler.urls.domains import domain_of
+
+        hosts = [host for (host,) in sql.execute(f"SELECT DISTINCT host FROM ({due})").fetchall()]
+        hold_lists(
+            sql, "domains", {"host": "VARCHAR", "domain": "VARCHAR"}, hosts, list(map(domain_of, hosts))
+        )
+        due = _best_of_each(f"({due}) JOIN domains USING (host)", "domain", limit)
+    return hold(sql, "picked", f"FROM ({due}) ORDER BY {_BEST_FIRST} LIMIT {top_n}" if top_n else due)
+
+
+def new_segment(
+    db: CrawlDb, segments: Path, fetchlists: Sequence[str], *, level: int | None = None
+) -> Segment:
+    """Write a segment and commit it to the crawldb as open. `level` makes it part of the current run."""
+    draft = Segment.draft(segments, SegmentManifest(rules=db.manifest.rules, crawl=db.manifest.id))
+    for query in fetchlists:
+        draft.add_fetchlist(db.sql, query)
+    name = draft.next_name()
+    if fetchlists:
+        db.manifest.fetchlists[_key(db, segments / name)] = clock.now()
+    if level is not None and db.manifest.run:
+        db.manifest.run.levels[name] = level
+    # A crash in between leaves the name of a segment that does not exist, which holds no URL back.
+    db.commit()
+    return draft.publish(name)
+
+
+def open_segments(db: CrawlDb, since: int = 0) -> list[Segment]:
+    """Return the segments that were generated after a time and are not folded in yet."""
+    paths = [
+        Path(os.path.normpath(db.path.resolve() / key))
+        for key, at in db.manifest.fetchlists.items()
+        if at > since
+    ]
+    return [Segment(path) for path in paths if Segment.exists(path)]
+
+
+def close_segment(db: CrawlDb, segment: Segment) -> None:
+    """Let the URLs that a segment did not fetch be generated again. The caller commits."""
+    db.manifest.fetchlists.pop(_key(db, segment.path), None)
+
+
+def _key(db: CrawlDb, segment: Path) -> str:
+    return os.path.relpath(segment.resolve(), db.path.resolve())
+
+
+def _best_of_each(rows: str, group: str, limit: int) -> str:
+    return f"FROM {rows} QUALIFY row_number() OVER (PARTITION BY {group} ORDER BY {_BEST_FIRST}) <= {limit}"

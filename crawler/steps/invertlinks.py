@@ -1,0 +1,41 @@
+"""Invertlinks: fold the segments' links into the linkdb."""
+
+from collections.abc import Sequence
+
+from crawler.steps.states import CLEARING
+from crawler.store.linkdb import LINKDB, SOURCES, LinkDb
+from crawler.store.segment import Segment, define_part_views, parts_of
+from crawler.store.sql import hold
+
+
+def invertlinks(db: LinkDb, segments: Sequence[Segment]) -> int:
+    """Replace the links of each page that the segments hold newer news of, and return how many pages."""
+    parts = [part for part in parts_of(segments) if part.name not in db.manifest.parts]
+    if not parts:
+        return 0
+    define_part_views(db.sql, parts)
+    count = hold(
+        db.sql,
+        "new_sources",
+        f"""
+        SELECT url, parsed_at, part, fetched_at + revision AS seen_at, old.source IS NOT NULL AS was_seen
+        FROM (
+            FROM crawl_fetch WHERE parsed_at > 0 OR outcome IN ({CLEARING})
+            QUALIFY row_number() OVER (PARTITION BY url ORDER BY fetched_at DESC, revision DESC) = 1
+        )
+        LEFT JOIN link_sources AS old ON old.source = url
+        WHERE fetched_at + revision > coalesce(old.seen_at, 0)
+        """,
+    )
+    db.add(
+        LINKDB,
+        """
+        SELECT url AS source, unnest(targets) AS target, unnest(anchors) AS anchor
+        FROM crawl_parse SEMI JOIN new_sources USING (url, parsed_at, part)
+        UNION ALL BY NAME SELECT url AS source FROM new_sources WHERE was_seen
+        """,
+    )
+    db.add(SOURCES, "SELECT url AS source, seen_at FROM new_sources")
+    db.manifest.parts.update(part.name for part in parts)
+    db.commit()
+    return count

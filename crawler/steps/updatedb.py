@@ -1,0 +1,142 @@
+"""Updatedb: fold what was fetched into the crawldb."""
+
+from crawler import clock
+from crawler.config import Config
+from crawler.errors import InputError
+from crawler.steps.discover import HOST, judge, targets_of
+from crawler.steps.inject import add_seeds
+from crawler.steps.refilter import apply_rules
+from crawler.steps.scoring import score_changes
+from crawler.steps.states import next_states
+from crawler.store.crawldb import LASTMODS, LINKS, PAGES, URLS, CrawlDb
+from crawler.store.segment import Segment, define_part_views
+from crawler.store.sql import hold, value
+from crawler.urls.policy import UrlPolicy
+from crawler.urls.rules import with_seed_redirect
+
+_ATTEMPTS = """
+    SELECT
+        records.* REPLACE (coalesce(nullif(reason, ''), parsed.problem, '') AS reason),
+        coalesce(nullif(reason, ''), parsed.problem) AS problem,
+        canonical, noindex, needs_rendering, is_sitemap AS lists_pages
+    FROM records LEFT JOIN parse_data AS parsed USING (url, parsed_at, part)
+"""
+
+
+def updatedb(
+    db: CrawlDb, segment: Segment, config: Config, *, additions: bool = True, defer_scores: bool = False
+) -> int:
+    """Fold in the segment's parts that the crawldb lacks, and return how many URLs they brought news of.
+
+    `defer_scores` is for parts that come in no set order: `rescore` then gives the same scores whatever
+    that order was. The caller commits.
+    """
+    parts = [part for part in segment.parts() if part.name not in db.manifest.parts]
+    if not parts:
+        return 0
+    define_part_views(db.sql, parts)
+    count = _hold_states(db, segment, config)
+    policy = _follow_seed_redirects(db, config)
+    _hold_new_links(db, policy, additions=additions)
+
+    facts = [
+        f"SELECT url, {HOST} AS host, depth, hops FROM states",
+        targets_of("new_links", "(SELECT url, linked_depth AS depth, hops FROM states)"),
+    ]
+    if defer_scores or db.manifest.scorer:
+        db.manifest.scores_stale |= defer_scores and bool(
+            value(db.sql, "SELECT bool_or(relinked) FROM states")
+        )
+    else:
+        facts.append(score_changes(db.sql, "(FROM states WHERE relinked)", "new_links"))
+    db.add(URLS, " UNION ALL BY NAME ".join(f"FROM ({query})" for query in facts))
+    db.add(PAGES, "FROM states")
+    db.add(
+        LINKS,
+        "FROM new_links UNION ALL BY NAME SELECT url AS source FROM states WHERE relinked AND was_linked",
+    )
+    if additions:
+        _note_sitemaps(db, policy, config)
+    _note_lastmods(db)
+    db.manifest.parts.update(part.name for part in parts)
+    return count
+
+
+def _hold_states(db: CrawlDb, segment: Segment, config: Config) -> int:
+    sql = db.sql
+    hold(sql, "attempts", _ATTEMPTS)
+    if value(sql, "SELECT bool_or(outcome = 'success' AND parsed_at = 0) FROM attempts"):
+        raise InputError(
+            f"{segment.path} is fetched but not parsed. Run `cobnut parse {segment.path}` first."
+        )
+    hold(sql, "old_pages", "FROM pages SEMI JOIN attempts USING (url)")
+    # Few crawls give seeds an interval, and then the files' statistics make this look-up free.
+    intervals = f"SELECT url, seed_interval FROM {db.layers(URLS)} WHERE seed_interval IS NOT NULL"
+    newest = f"{intervals} QUALIFY row_number() OVER (PARTITION BY url ORDER BY injected_at DESC) = 1"
+    run = db.manifest.run
+    started_at = run.started_at if run and segment.name in run.levels else 0
+    attempts = f"(FROM attempts LEFT JOIN ({newest}) USING (url))"
+    return hold(sql, "states", next_states(attempts, "old_pages", started_at, config))
+
+
+def _follow_seed_redirects(db: CrawlDb, config: Config) -> UrlPolicy:
+    rules = db.manifest.rules
+    if rules.roots:
+        redirects = "SELECT url, redirect FROM states WHERE depth = 1 AND redirect != '' ORDER BY hops, url"
+        for seed, target in db.sql.execute(redirects).fetchall():
+            rules = with_seed_redirect(rules, seed, target)
+    return apply_rules(db, rules, config)
+
+
+def _hold_new_links(db: CrawlDb, policy: UrlPolicy, *, additions: bool) -> None:
+    sql = db.sql
+    parses = "crawl_parse SEMI JOIN (FROM states WHERE changed) USING (url, parsed_at, part)"
+    hold(
+        sql,
+        "outlinks",
+        f"""
+        WITH parses AS MATERIALIZED (SELECT url, targets, counts, sitemaps FROM {parses})
+        SELECT source, target, sum(count) AS count, min(cost) AS cost FROM (
+            SELECT url AS source, unnest(targets) AS target, unnest(counts) AS count, 1 AS cost FROM parses
+            UNION ALL SELECT url, unnest(sitemaps), 1, 0 FROM parses
+            UNION ALL SELECT url, redirect, 1, 0 FROM states WHERE relinked AND redirect != ''
+        )
+        WHERE source != target
+        GROUP BY source, target
+        """,
+    )
+    judge(sql, "SELECT target FROM outlinks", policy)
+    known = "true" if additions else "target IN (SELECT url FROM urls)"
+    sql.execute(f"""
+        CREATE OR REPLACE TEMP VIEW new_links AS
+        SELECT outlinks.*, url IS NULL AND {known} AS accepted FROM outlinks LEFT JOIN rejected ON url = target
+    """)
+
+
+def _note_sitemaps(db: CrawlDb, policy: UrlPolicy, config: Config) -> None:
+    """A sitemap that a seed's robots.txt names stands beside the seed, so its pages are one link away."""
+    named = "SELECT url, min(via) AS via FROM (SELECT unnest(sitemaps) AS url, url AS via FROM attempts) GROUP BY url"
+    if config["SITEMAPS_ENABLED"] and hold(db.sql, "named_sitemaps", named):
+        judge(db.sql, "SELECT url FROM named_sitemaps", policy)
+        accepted = "(SELECT *, true AS is_sitemap, NULL AS seed_score FROM named_sitemaps ANTI JOIN rejected USING (url))"
+        add_seeds(db, accepted, config)
+
+
+def _note_lastmods(db: CrawlDb) -> None:
+    """A `lastmod` makes a page due if it is later than the last fetch, or than the last `lastmod`."""
+    listed = """
+        SELECT url, max(lastmod) AS lastmod FROM (
+            SELECT unnest(targets) AS url, unnest(lastmods) AS lastmod FROM crawl_parse WHERE len(lastmods) > 0
+        )
+        WHERE lastmod > 0 GROUP BY url
+    """
+    if hold(db.sql, "listed", listed):
+        now = clock.now()
+        db.add(
+            LASTMODS,
+            f"""
+            SELECT url, listed.lastmod, if(old.url IS NULL, least(listed.lastmod, {now}), {now}) AS changed_at
+            FROM listed LEFT JOIN lastmods AS old USING (url)
+            WHERE old.url IS NULL OR listed.lastmod > old.lastmod
+            """,
+        )
