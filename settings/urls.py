@@ -3,6 +3,9 @@
 #: The folder of rule files and `cobnut.toml` (`--conf`).
 CONF_DIR = "conf"
 
+#: The URL rules, in Nutch's format (`--filter`). By default, `crawl-urlfilter.txt` in `CONF_DIR`, if any.
+URL_FILTER_FILE = ""
+
 #: Most characters in a normalised URL. Common servers refuse a request line of about twice this.
 URL_MAX_LENGTH = 4096
 

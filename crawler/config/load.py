@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crawler.config import Config
+from crawler.config import Config, Entry
 from crawler.config.folder import find_in
 from crawler.config.names import setting_name
-from crawler.config.nutch import PROPERTIES, read_site_file
+from crawler.config.nutch import PROPERTIES, read_site_file, with_proxy_joined
 from crawler.config.tomlfile import read_toml
 from crawler.config.values import checked, defaults
 from crawler.errors import InputError
@@ -21,9 +21,6 @@ if TYPE_CHECKING:
 __all__ = ["config_of", "defaults", "load_config", "user_settings"]
 
 logger = logging.getLogger(__name__)
-
-#: A name as written, its value, and where it was written.
-Entry = tuple[str, Any, str]
 
 _COMMAND_LINE = "the command line"
 _PATH_SUFFIXES = ("_FILE", "_DIR")
@@ -71,7 +68,7 @@ def _entries_in(conf: Path) -> Iterator[Entry]:
 def _settings_in(entries: Iterable[Entry]) -> Iterator[tuple[str, Any]]:
     known = defaults()
     ignored = []
-    for written, value, where in entries:
+    for written, value, where in with_proxy_joined(entries):
         if meaning := PROPERTIES.get(written):
             yield meaning.setting, checked(meaning.setting, meaning.value_of(value), f"{where} ({written})")
         elif "." in written:

@@ -1,10 +1,11 @@
 """Nutch's properties, from `nutch-site.xml` or `-D`, and the settings that they stand for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from crawler.config import Entry
 from crawler.config.xmlfile import read_records
 from crawler.errors import InputError
 
@@ -16,9 +17,13 @@ class Property:
     scale: float = 1
     #: What a negative value, Nutch's "no limit", becomes.
     unlimited: int | None = None
+    #: A path that Nutch does not look for in `conf/`.
+    from_working_folder: bool = False
 
     def value_of(self, text: Any) -> Any:
         """What is not a number passes as it is, to be checked like any value."""
+        if self.from_working_folder:
+            return str(Path(str(text)).absolute())
         try:
             number = float(text)
         except (TypeError, ValueError):
@@ -45,16 +50,38 @@ PROPERTIES = {
     "crawl.gen.delay": Property("GENERATE_LEASE", scale=0.001),
     "fetcher.timelimit.mins": Property("LEVEL_TIME_LIMIT", scale=60, unlimited=0),
     "parser.timeout": Property("PARSER_TIMEOUT", unlimited=_DAY),
-    "searcher.dir": Property("SEARCH_DIR"),
+    "searcher.dir": Property("SEARCH_DIR", from_working_folder=True),
+    "http.agent.name": Property("AGENT_NAME"),
+    "http.agent.description": Property("AGENT_DESCRIPTION"),
+    "http.agent.url": Property("AGENT_URL"),
+    "http.agent.email": Property("AGENT_EMAIL"),
+    "http.robots.agents": Property("ROBOTSTXT_AGENTS"),
+    "http.timeout": Property("DOWNLOAD_PATIENCE", scale=0.001),
+    "http.content.limit": Property("DOWNLOAD_MAXSIZE", unlimited=0),
+    "http.proxy.host": Property("PROXY_URL"),
+    "http.proxy.exception.list": Property("PROXY_BYPASS"),
+    "fetcher.max.crawl.delay": Property("CRAWL_DELAY_MAX", unlimited=_DAY),
     "fetcher.server.delay": Property("DOWNLOAD_DELAY"),
     "fetcher.threads.fetch": Property("CONCURRENT_REQUESTS"),
     "fetcher.threads.per.host": Property("CONCURRENT_REQUESTS_PER_DOMAIN"),
     "fetcher.threads.per.queue": Property("CONCURRENT_REQUESTS_PER_DOMAIN"),
+    "urlfilter.regex.file": Property("URL_FILTER_FILE"),
     "urlnormalizer.regex.file": Property("URL_REWRITE_FILE"),
 }
 
 
-def read_site_file(path: Path) -> Iterator[tuple[str, Any, str]]:
+def with_proxy_joined(entries: Iterable[Entry]) -> list[Entry]:
+    """Nutch gives a proxy in two properties. Put the whole URL in the first."""
+    entries = list(entries)
+    port = {name: value for name, value, _ in entries}.get("http.proxy.port", 8080)
+    return [
+        (name, f"http://{value}:{port}" if name == "http.proxy.host" and value else value, where)
+        for name, value, where in entries
+        if name != "http.proxy.port"
+    ]
+
+
+def read_site_file(path: Path) -> Iterator[Entry]:
     """Yield the name, value, and file and line of each property that has a value."""
     for where, fields in read_records(path, root="configuration", record="property"):
         if not fields.get("name") or "value" not in fields:

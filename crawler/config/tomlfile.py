@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from crawler.config import Entry
 from crawler.config.textfile import read_text
 from crawler.config.values import defaults
 from crawler.errors import InputError
@@ -18,7 +19,7 @@ _HINTS = {
 }
 
 
-def read_toml(path: Path) -> Iterator[tuple[str, Any, str]]:
+def read_toml(path: Path) -> Iterator[Entry]:
     """Yield each name, its value, and its file and line."""
     text = read_text(path)
     try:

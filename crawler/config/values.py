@@ -19,6 +19,8 @@ POSITIVE = frozenset(
         "FRONTIER_SIZE",
         "PART_MAX_AGE",
         "SQL_MEMORY",
+        "DOWNLOAD_TIMEOUT",
+        "DOWNLOAD_PATIENCE",
         "PARSER_TIMEOUT",
         "PARSER_MEMORY_MB",
         "PARSER_MAX_NESTING",
@@ -30,7 +32,7 @@ POSITIVE = frozenset(
 
 _LARGEST = 2**53
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_IN_WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
+_IN_WORDS = {bool: "true or false", int: "a whole number", float: "a number, such as 0.5", str: "text in quotes"}
 
 
 def defaults() -> dict[str, Any]:
@@ -50,9 +52,9 @@ def checked(name: str, value: Any, where: str) -> Any:
     try:
         value = msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
-        # A table may hold secrets, so only simple values are repeated.
+        # A value may hold a secret, so it is never repeated.
         if kind in _IN_WORDS:
-            raise InputError(f"{where}: {name} must be {_IN_WORDS[kind]}, not {value!r:.80}.") from error
+            raise InputError(f"{where}: {name} must be {_IN_WORDS[kind]}.") from error
         shape = {dict: "a table (JSON after -s)", list: "a list"}.get(get_origin(kind), "another value")
         raise InputError(f"{where}: {name} must be {shape}. {error}.") from error
     if type(value) in (int, float):

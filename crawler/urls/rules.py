@@ -57,7 +57,7 @@ def choose_rules(
     """Return this run's rules. `seeds` are the normalised seeds of `crawl`; step commands give none."""
     roots = set(map(root_of, seeds))
     rules = remembered or Rules(scope=Scope.HOST if roots else Scope.WEB)
-    filter_file = filter_file or _filter_in(Path(config["CONF_DIR"])) or _remembered_filter(rules)
+    filter_file = filter_file or _configured_filter(config) or _remembered_filter(rules)
     if filter_file:
         text = read_text(filter_file)
         if not UrlFilter.parse(text, str(filter_file)).rules:
@@ -104,8 +104,11 @@ def with_seed_redirect(rules: Rules, seed: str, target: str) -> Rules:
     return replace(rules, redirects=outermost((*rules.redirects, root)))
 
 
-def _filter_in(conf: Path) -> Path | None:
+def _configured_filter(config: Config) -> Path | None:
     """A file of comments alone, as `cobnut init` writes it, does not count."""
+    if config["URL_FILTER_FILE"]:
+        return Path(config["URL_FILTER_FILE"])
+    conf = Path(config["CONF_DIR"])
     for name in FILTER_FILE_NAMES:
         if (path := find_in(conf, name)) and UrlFilter.parse(read_text(path), str(path)).rules:
             return path

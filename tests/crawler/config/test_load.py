@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from scrapy.settings import Settings
@@ -30,6 +31,10 @@ def test_later_sources_win(tmp_path, caplog):
         "fetcher.threads.fetch": "3",
         "db.default.fetch.interval": "0.5",
         "generate.max.per.host": "-1",
+        "http.proxy.host": "proxy.test",
+        "http.proxy.port": "3128",
+        "http.robots.agents": "one, two",
+        "searcher.dir": "crawl",
         "plugin.folders": "plugins",
     }
     (tmp_path / "nutch-site.xml").write_text(site_xml(properties), encoding="utf-16")
@@ -43,6 +48,9 @@ def test_later_sources_win(tmp_path, caplog):
         "GENERATE_MAX_PER_HOST": 0,
         "URL_MAX_LENGTH": 60,
         "SCORE_INJECTED": 0.5,
+        "PROXY_URL": "http://proxy.test:3128",
+        "ROBOTSTXT_AGENTS": ["one", "two"],
+        "SEARCH_DIR": str(Path("crawl").absolute()),
     }
     assert {name: config[name] for name in expected} == expected
     assert caplog.text.count("plugin.folders") == 1

@@ -1,0 +1,105 @@
+"""`cobnut plugin`: list the plugins of every kind, or run one by itself."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from crawler import plugins
+from crawler.commands.options import CommandParser, config_from
+from crawler.commands.output import say, say_json
+from crawler.config import Config
+from crawler.config.entrypoints import declared_plugins
+from crawler.config.values import defaults
+from crawler.errors import Exit, InputError
+from crawler.plugins import EXTENSION_POINTS, Shape
+
+EXAMPLE = """\
+cobnut plugin
+cobnut plugin ParameterRemover 'https://example.com/?PHPSESSID=1&page=2'
+cobnut plugin text/html page.html
+cobnut plugin my.package.Tool -- --its-own-option"""
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    setting: str
+    #: A content type or a scheme in a table; else the entry point's name, or the class's.
+    id: str
+    path: str
+    source: str
+
+
+def add_arguments(parser: CommandParser) -> None:
+    parser.add_argument("id", nargs="?", metavar="ID", help="an id or an import path from the list")
+    parser.add_argument("arguments", nargs="*", metavar="ARG", help="URLs, files, or the plugin's own")
+    parser.add_settings()
+    parser.add_json()
+
+
+def run(args: Namespace) -> int:
+    config = config_from(args)
+    listed = [plugin for setting in EXTENSION_POINTS for plugin in _enabled_in(setting, config)]
+    if args.id:
+        return _run_one(args.id, args.arguments, listed, config)
+    if args.json:
+        say_json([asdict(plugin) for plugin in listed])
+        return Exit.DONE
+    for setting, point in EXTENSION_POINTS.items():
+        say(f"{point.title} ({setting}):")
+        rows = [f"  {each.id:<30} {each.path} ({each.source})" for each in listed if each.setting == setting]
+        say("\n".join(rows) or "  none")
+    return Exit.DONE
+
+
+def _enabled_in(setting: str, config: Config) -> list[Listed]:
+    declared = {plugin.path: plugin for plugin in declared_plugins()}
+    built_in = {path for _, path in _paths(setting, defaults())}
+    listed = []
+    for key, path in _paths(setting, config):
+        if path in declared:
+            name, source = declared[path].name, f"package {declared[path].package}"
+        else:
+            name, source = path.rpartition(".")[2], "built in" if path in built_in else "setting"
+        listed.append(Listed(setting, key or name, path, source))
+    return listed
+
+
+def _paths(setting: str, config: Config) -> list[tuple[str, str]]:
+    match EXTENSION_POINTS[setting].shape:
+        case Shape.CHAIN:
+            return [("", path) for path in plugins.enabled(setting, config)]
+        case Shape.TABLE:
+            return [(key, path) for key, path in config[setting].items() if path]
+        case Shape.SINGLE:
+            return [("", config[setting])]
+
+
+def _run_one(name: str, arguments: list[str], listed: list[Listed], config: Config) -> int:
+    found = [plugin for plugin in listed if name.lower() in (plugin.id.lower(), plugin.path.lower())]
+    if not found and ("." not in name or "/" in name):
+        raise InputError(f"There is no plugin `{name}`. `cobnut plugin` lists them.")
+    path = found[0].path if found else name
+    factory = plugins.load(path)
+    if hasattr(factory, "main"):
+        return int(plugins.build(path, config).main(arguments) or Exit.DONE)
+    method = next((method for method in _TRIALS if hasattr(factory, method)), None)
+    if method is None:
+        raise InputError(
+            f"{path} has no `main` method, so it runs only as part of a crawl. "
+            "`cobnut parsechecker URL` tries a protocol, and `cobnut indexchecker URL` an indexing filter."
+        )
+    if not arguments and sys.stdin.isatty():
+        raise InputError(f"Give {name} something to work on, as arguments or on standard input.")
+    plugin = plugins.build(path, config)
+    for argument in arguments or filter(None, map(str.strip, sys.stdin)):
+        say(_TRIALS[method](plugin, argument))
+    return Exit.DONE
+
+
+_TRIALS: dict[str, Callable[[Any, str], str]] = {
+    "accepts": lambda plugin, url: f"{'+' if plugin.accepts(url) else '-'}{url}",
+    "normalize": lambda plugin, url: plugin.normalize(url) or "",
+}
