@@ -1,10 +1,10 @@
 """`cobnut plugin`: list the plugins of every kind, or run one by itself."""
 
-import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from crawler import plugins
@@ -13,7 +13,7 @@ from crawler.commands.output import say, say_json
 from crawler.config import Config
 from crawler.config.entrypoints import declared_plugins
 from crawler.config.values import defaults
-from crawler.errors import Exit, InputError
+from crawler.errors import CobnutError, Exit, InputError
 from crawler.plugins import EXTENSION_POINTS, Shape
 
 EXAMPLE = """\
@@ -41,7 +41,9 @@ def add_arguments(parser: CommandParser) -> None:
 
 def run(args: Namespace) -> int:
     config = config_from(args)
-    listed = [plugin for setting in EXTENSION_POINTS for plugin in _enabled_in(setting, config)]
+    listed = [
+        plugin for setting in EXTENSION_POINTS if setting in config for plugin in _enabled_in(setting, config)
+    ]
     if args.id:
         return _run_one(args.id, args.arguments, listed, config)
     if args.json:
@@ -95,11 +97,29 @@ def _run_one(name: str, arguments: list[str], listed: list[Listed], config: Conf
         raise InputError(f"Give {name} something to work on, as arguments or on standard input.")
     plugin = plugins.build(path, config)
     for argument in arguments or filter(None, map(str.strip, sys.stdin)):
-        say(_TRIALS[method](plugin, argument))
+        try:
+            result = _TRIALS[method](plugin, argument, config)
+        except Exception as error:
+            raise CobnutError(f"{name} failed on {argument}: {type(error).__name__}: {error}") from error
+        say(result)
     return Exit.DONE
 
 
-_TRIALS: dict[str, Callable[[Any, str], str]] = {
-    "accepts": lambda plugin, url: f"{'+' if plugin.accepts(url) else '-'}{url}",
-    "normalize": lambda plugin, url: plugin.normalize(url) or "",
+def _parsed(parser: Any, file: str, config: Config) -> str:
+    from crawler.parsers.links import Links
+    from crawler.records import Content
+    from crawler.urls.normalize import Normalizer
+
+    content = Content(Path(file).absolute().as_uri(), Path(file).read_bytes())
+    links = Links(content.url, Normalizer.from_settings(config), limit=config["PARSER_MAX_LINKS"])
+    parse = parser.parse(content, links)
+    links.write_to(parse)
+    return "\n".join([f"Title: {parse.title}", *(f"Link: {url}" for url in parse.targets), "", parse.text])
+
+
+#: How to try a plugin that has no `main`, by the method that it does have.
+_TRIALS: dict[str, Callable[[Any, str, Config], str]] = {
+    "accepts": lambda plugin, url, _: f"{'+' if plugin.accepts(url) else '-'}{url}",
+    "normalize": lambda plugin, url, _: plugin.normalize(url) or "",
+    "parse": _parsed,
 }

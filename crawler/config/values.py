@@ -32,7 +32,12 @@ POSITIVE = frozenset(
 
 _LARGEST = 2**53
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_IN_WORDS = {bool: "true or false", int: "a whole number", float: "a number, such as 0.5", str: "text in quotes"}
+_IN_WORDS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number, such as 0.5",
+    str: "text in quotes",
+}
 
 
 def defaults() -> dict[str, Any]:
