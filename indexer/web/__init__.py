@@ -1,0 +1,1 @@
+"""The search page, its API, and the operators' pages."""

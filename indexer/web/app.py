@@ -1,0 +1,121 @@
+"""The web app: its routes, and what every answer goes through."""
+
+import logging
+from collections.abc import Callable
+from mimetypes import guess_type
+
+from anyio import CapacityLimiter, to_thread
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from crawler.commands.output import printable
+from crawler.config import Config
+from crawler.errors import CobnutError, InputError
+from crawler.store.layout import CrawlDir
+from indexer.search import Searcher
+from indexer.web import api, details, operators
+from indexer.web.access import Access
+from indexer.web.render import STATIC
+from indexer.web.results import search_page
+from indexer.web.visit import Visit
+
+logger = logging.getLogger(__name__)
+
+Page = Callable[[Visit], Response]
+
+INDEX_PAGES: dict[str, Page] = {
+    "/": search_page,
+    "/search": search_page,
+    "/search.jsp": search_page,
+    "/explain": details.explain,
+    "/api/search": api.search,
+    "/api/complete": api.complete,
+    "/api/openapi.json": api.openapi,
+    "/opensearch": api.feed,
+    "/opensearch.xml": api.description,
+}
+#: Each of these opens a database. They take turns, so that they cannot crowd out searches or fill memory.
+STORE_PAGES: dict[str, Page] = {
+    "/cached": details.cached,
+    "/copy": details.copy,
+    "/download": details.download,
+    "/anchors": details.anchors,
+    "/overview": operators.overview,
+}
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'self'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",  # sites are not told what people searched for
+    "Cache-Control": "private, no-cache",  # an answer depends on who asks
+}
+_UNKNOWN_HOST = "This server does not go by that name. If a proxy stands in front of it, set WEB_URL.\n"
+_UNAVAILABLE = "The index has not been made yet, or cannot be read just now. The server's log has the cause."
+
+
+def create_app(searcher: Searcher, crawl: CrawlDir, config: Config, access: Access) -> Starlette:
+    searching, reading = CapacityLimiter(20), CapacityLimiter(2)
+
+    async def answer(request: Request, page: Page, threads: CapacityLimiter) -> Response:
+        if not access.knows_host(request):
+            return PlainTextResponse(_UNKNOWN_HOST, 421)
+        labels = access.labels(request)
+        visit = Visit(request, config, searcher, crawl, labels, access.is_operator(request, labels))
+        response = await to_thread.run_sync(_attempt, page, visit, limiter=threads)
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
+        return response
+
+    def route(path: str, page: Page, threads: CapacityLimiter) -> Route:
+        async def endpoint(request: Request) -> Response:
+            return await answer(request, page, threads)
+
+        return Route(path, endpoint)
+
+    return Starlette(
+        routes=[
+            *(route(path, page, searching) for path, page in INDEX_PAGES.items()),
+            *(route(path, page, reading) for path, page in STORE_PAGES.items()),
+            *(_static_route(name) for name in STATIC),
+            Route("/robots.txt", PlainTextResponse("User-agent: *\nDisallow: /\n")),
+            route("/{anything:path}", _unknown, searching),
+        ]
+    )
+
+
+def _static_route(name: str) -> Route:
+    headers = {"Cache-Control": "public, max-age=31536000, immutable"}
+    return Route(f"/static/{name}", Response(STATIC[name], headers=headers, media_type=guess_type(name)[0]))
+
+
+def _unknown(visit: Visit) -> Response:
+    raise HTTPException(404, "There is no page at this address.")
+
+
+def _attempt(page: Page, visit: Visit) -> Response:
+    try:
+        return page(visit)
+    except HTTPException as error:
+        return _problem(visit, error.status_code, error.detail)
+    except InputError as error:
+        return _problem(visit, 400, str(error))
+    except (CobnutError, OSError) as error:
+        logger.warning(printable(str(error)))
+        # The cause names folders and servers.
+        return _problem(visit, 503, str(error) if visit.is_operator else _UNAVAILABLE)
+
+
+def _problem(visit: Visit, status: int, message: str) -> Response:
+    if visit.request.scope["path"].startswith("/api/"):
+        return api.as_json({"error": message}, status)
+    response = visit.render(
+        "problem.html", status=status, message=message, query=visit.parameters.get("q", "")
+    )
+    response.status_code = status
+    return response

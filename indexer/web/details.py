@@ -1,0 +1,79 @@
+"""The pages behind a hit: its cached copy, its anchors and its score.
+
+The modules that read the crawl's folder are imported on first use, since searching needs none of them.
+"""
+
+from pathlib import PurePosixPath
+from urllib.parse import quote, unquote, urlsplit
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from crawler.records import Content
+from indexer.document import Document
+from indexer.web.visit import Visit
+
+#: A copy gets an origin of its own, runs nothing and loads nothing, even when it is opened outside its frame.
+_COPY_POLICY = (
+    "sandbox allow-top-navigation-by-user-activation; default-src 'none'; style-src 'unsafe-inline'; "
+    "img-src data:; font-src data:; form-action 'none'; frame-ancestors 'self'"
+)
+
+
+def cached(visit: Visit) -> Response:
+    document = _archived(visit)
+    stored = _stored(visit, document) is not None
+    framed = stored and document.filetype == "html" and visit.parameters.get("view") != "text"
+    return _render(visit, "cached.html", document, stored=stored, framed=framed)
+
+
+def copy(visit: Visit) -> Response:
+    from indexer.web.inert import inert_html
+
+    content = _response(visit, _archived(visit))
+    page = inert_html(content, max_nesting=visit.config["PARSER_MAX_NESTING"])
+    return Response(page, media_type="text/html", headers={"Content-Security-Policy": _COPY_POLICY})
+
+
+def download(visit: Visit) -> Response:
+    document = _archived(visit)
+    name = PurePosixPath(unquote(urlsplit(document.url).path)).name or f"index.{document.filetype}"
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+    return Response(_response(visit, document).body, media_type="application/octet-stream", headers=headers)
+
+
+def anchors(visit: Visit) -> Response:
+    from indexer.web.stored import read_inlinks
+
+    document = visit.document()
+    inlinks = read_inlinks(visit.crawl, visit.config, document, visit.labels)
+    return _render(visit, "anchors.html", document, inlinks=inlinks)
+
+
+def explain(visit: Visit) -> Response:
+    document = visit.document()
+    explanation = visit.searcher.explain(visit.parameters.get("q", ""), document.id, labels=visit.labels)
+    return _render(visit, "explain.html", document, explanation=explanation)
+
+
+def _render(visit: Visit, template: str, document: Document, **values: object) -> Response:
+    return visit.render(template, document=document, query=visit.parameters.get("q", ""), **values)
+
+
+def _archived(visit: Visit) -> Document:
+    document = visit.document()
+    if document.noarchive:
+        raise HTTPException(403, "This page asks search engines not to show a copy of it (noarchive).")
+    return document
+
+
+def _stored(visit: Visit, document: Document) -> Content | None:
+    from indexer.web.stored import read_response
+
+    return read_response(visit.crawl, visit.config, document)
+
+
+def _response(visit: Visit, document: Document) -> Content:
+    if not (content := _stored(visit, document)):
+        raise HTTPException(404, "This server has only the text of that page.")
+    return content

@@ -1,0 +1,46 @@
+"""Make a stored page fit to show.
+
+The sandbox and the content security policy stop scripts and loading. This removes what they leave: hints
+that open connections, links that run code, and the holes where embedded things would be.
+"""
+
+from ada_url import join_url
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawler.parsers.fields import decode
+from crawler.parsers.html.nesting import flatten, too_deep
+from crawler.records import Content
+from indexer.web.render import STATIC, href
+
+_REMOVED = "script, link, meta, base, iframe, frame, object, embed, source, template"
+# The page's own style sheets are not loaded, so it gets a plain one, which its inline styles override.
+_PREAMBLE = f"<!doctype html><style>{STATIC['copy.css'].decode()}</style>"
+
+
+def inert_html(content: Content, *, max_nesting: int) -> str:
+    html = decode(content)
+    tree = LexborHTMLParser(flatten(html) if too_deep(html, max_nesting) else html)
+    declared = tree.css_first("base[href]")
+    base = _joined(content.url, declared.attrs["href"] or "") if declared else content.url
+    for node in tree.css(_REMOVED):
+        node.decompose(recursive=False)
+    for image in tree.css("img:not([src^='data:'])"):
+        image.replace_with(image.attrs.get("alt") or "")
+    for anchor in tree.css("a[href], area[href]"):
+        _point_to_original(anchor, base)
+    return _PREAMBLE + (tree.html or "")
+
+
+def _point_to_original(anchor: LexborNode, base: str) -> None:
+    target = anchor.attrs["href"] or ""
+    if not target.startswith("#"):
+        target = href(_joined(base, target))
+    anchor.attrs["href"] = target
+    anchor.attrs["target"] = "_self" if target.startswith("#") else "_top"
+
+
+def _joined(base: str, reference: str) -> str:
+    try:
+        return str(join_url(base, reference))
+    except ValueError:
+        return ""

@@ -1,0 +1,29 @@
+"""The operators' pages. The modules that read the crawl's folder are imported on first use."""
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from indexer.web.access import OPERATOR_LABEL
+from indexer.web.visit import Visit
+
+
+def overview(visit: Visit) -> Response:
+    from indexer.web.figures import read_figures
+
+    _admit(visit)
+    return visit.render("overview.html", figures=read_figures(visit.crawl, visit.config, visit.labels))
+
+
+def _admit(visit: Visit) -> None:
+    from crawler.store.crawldb import CrawlDb
+
+    if not visit.is_operator:
+        raise HTTPException(
+            403,
+            f"This page is for operators. It needs the access label `{OPERATOR_LABEL}`, "
+            "or the setting `WEB_OPERATORS`.",
+        )
+    if not CrawlDb.exists(visit.crawl.crawldb):
+        raise HTTPException(
+            404, f"There is no crawl in {visit.crawl.path}. Name its folder with `cobnut serve -dir DIR`."
+        )

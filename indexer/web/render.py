@@ -1,0 +1,79 @@
+"""The templates, their filters, and the static files."""
+
+import re
+from hashlib import sha256
+from importlib.resources import files
+from urllib.parse import unquote, urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from crawler import clock
+from indexer.search import Passage
+
+STATIC = {file.name: file.read_bytes() for file in (files("indexer.web") / "static").iterdir()}
+
+_LINKABLE = ("http://", "https://", "ftp://", "file:/")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# With these, an address could be made to read as another.
+_DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+
+
+def link(path: str, **parameters: object) -> str:
+    """Return a relative link. Parameters that are `None` or empty are left out."""
+    query = urlencode({name: value for name, value in parameters.items() if value not in (None, "")})
+    return f"{path}?{query}" if query else path
+
+
+def href(url: str) -> str:
+    """An index can hold any text as a URL, and some schemes run code."""
+    return url if url.lower().startswith(_LINKABLE) else "#"
+
+
+def marked(passage: Passage, tag: str = "mark") -> Markup:
+    pieces = (f"<{tag}>{escape(text)}</{tag}>" if found else escape(text) for text, found in passage.pieces())
+    return Markup("".join(pieces))
+
+
+def as_xml_text(value: object) -> str:
+    """Markup is escaped too, since a feed carries HTML as text."""
+    return _NOT_XML.sub("\ufffd", f"{value}")
+
+
+def _readable(url: str) -> str:
+    return _DIRECTION_MARKS.sub("", unquote(url.removeprefix("https://").removeprefix("http://")))
+
+
+def _day(moment: int) -> str:
+    date = clock.as_datetime(moment)
+    return f"{date.day} {date:%b %Y}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("indexer.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.globals.update(
+    link=link,
+    # A changed file gets a new address, so browsers may keep each for good.
+    static={name: f"static/{name}?v={sha256(data).hexdigest()[:8]}" for name, data in STATIC.items()},
+)
+TEMPLATES.filters.update(
+    href=href,
+    marked=marked,
+    xml=as_xml_text,
+    readable=_readable,
+    counted=_counted,
+    number="{:,}".format,
+    day=_day,
+    nutch_time=lambda moment: f"{clock.as_datetime(moment):%Y%m%d%H%M%S}{moment // 1000 % 1000:03}",
+    moment=lambda moment: f"{_day(moment)}, {clock.as_datetime(moment):%H:%M} UTC",
+)

@@ -1,0 +1,53 @@
+"""One request, with all that a page needs to answer it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from starlette.datastructures import QueryParams
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from crawler.config import Config
+from crawler.store.layout import CrawlDir
+from indexer.document import Document
+from indexer.search import Searcher
+from indexer.web.render import TEMPLATES
+
+
+@dataclass(slots=True)
+class Visit:
+    request: Request
+    config: Config
+    searcher: Searcher
+    crawl: CrawlDir
+    labels: frozenset[str]
+    is_operator: bool
+
+    @property
+    def parameters(self) -> QueryParams:
+        return self.request.query_params
+
+    @property
+    def root(self) -> str:
+        """The way up to the front page. Links are relative, so a proxy can put any prefix before them."""
+        return "../" * (self.request.scope["raw_path"].count(b"/") - 1) or "./"
+
+    @property
+    def public_url(self) -> str:
+        """The front page's whole address, for answers that are read elsewhere."""
+        return str(self.config["WEB_URL"] or self.request.base_url).rstrip("/") + "/"
+
+    def document(self) -> Document:
+        """Return the page that `id` names. A hidden page is answered exactly as a missing one."""
+        if not (id := self.parameters.get("id")):
+            raise HTTPException(400, "The parameter id is missing. Follow the link under a search result.")
+        if not (document := self.searcher.document(id, labels=self.labels)):
+            raise HTTPException(404, "That page is not in the index. It may have gone since you searched.")
+        return document
+
+    def render(self, template: str, media_type: str = "text/html", /, **values: Any) -> Response:
+        text = TEMPLATES.get_template(template).render(
+            root=self.root, brand=self.config["WEB_TITLE"], is_operator=self.is_operator, **values
+        )
+        return Response(text, media_type=media_type)
