@@ -18,6 +18,7 @@ _BOLD, _DIM, _MATCH, _PLAIN = "\033[1m", "\033[2m", "\033[1;33m", "\033[0m"
 
 
 def add_arguments(parser: CommandParser) -> None:
+    parser.dashed_words = True
     parser.add_argument(
         "query",
         nargs="+",

@@ -32,7 +32,7 @@ SIGNS = {
 #: Punctuation inside unspaced text becomes `BREAK`, so that 東京。都 does not hold the phrase 東京都.
 PUNCTUATION = f"(?<=[{UNSPACED}])[、。，．！？；：,.!?;:]+ ?(?=[{UNSPACED}])"  # noqa: RUF001
 
-#: What `names` drops from a value: a section number in front, and a list of arguments behind.
+#: What `glue` drops from a value: a section number in front, and a list of arguments behind.
 NOT_NAME = r"(?m)^(?:[A-Z]?[0-9.]*[0-9]\.?|[A-Z]\.)[ \u00a0]+|(?<=\w)\(.*"
 
 _PLUS_PLUS, _SHARP = map(re.compile, SIGNS)
@@ -84,11 +84,8 @@ def fold(text: str) -> str:
     return _MARKS.sub("", text).replace("\u03c2", "\u03c3")
 
 
-def names(values: Iterable[str]) -> str:
-    """Return one line for each value, with its words run together: `9.2. Hash Maps` gives `HashMaps`.
-
-    Indexed as single words, they tell when a title, heading or anchor is the query and nothing else.
-    """
+def glue(values: Iterable[str]) -> str:
+    """Return one line for each value, with its words run together: `9.2. Hash Maps` gives `HashMaps`."""
     text = prepare(_NOT_NAME.sub("", "\n".join(values)))
     glued = text.encode().translate(None, _ASCII_SEPARATORS).decode()
     return glued if glued.isascii() else re.sub(r"[^\w\n]+", "", glued)

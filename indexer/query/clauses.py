@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 TextField = Literal["title", "headings", "anchor", "url", "meta", "content"]
-NameField = Literal["title_name", "headings_name", "anchor_name"]
+NameField = Literal["title_name", "headings_name", "anchor_name", "content_name"]
 KeywordField = Literal["id", "site", "host", "type", "filetype", "lang", "access"]
 
 

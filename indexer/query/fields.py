@@ -1,22 +1,21 @@
 """What each searchable field holds. Every backend indexes the same."""
 
+import re
 from math import log1p
 from urllib.parse import unquote
 
 from indexer.document import Document
+from indexer.query.analysis import glue
 from indexer.query.clauses import KeywordField, NameField, TextField
 
 #: The `access` keyword of a page that needs no label. A label is indexed with `access_keyword`.
 PUBLIC = "public"
 
-#: The text field whose values each name field holds, after `analysis.names`.
-NAME_SOURCES: dict[NameField, TextField] = {
-    "title_name": "title",
-    "headings_name": "headings",
-    "anchor_name": "anchor",
-}
+# A short line of the text, or the start of one up to a bracket: a term in a table or a list, a function.
+_LABEL = re.compile(r"\n([\w.\- ]{1,40}+)(?=[(\n])")
 
-_LINK_WEIGHT = 0.05
+_SCORE_WEIGHT = 0.3
+_WEIGHT_PER_DOUBLING_OF_INLINKS = 0.07
 
 
 def texts(document: Document) -> dict[TextField, list[str]]:
@@ -28,6 +27,16 @@ def texts(document: Document) -> dict[TextField, list[str]]:
         "url": [unquote(document.url.partition("://")[2])],
         "meta": [text for text in (document.description, document.author, *document.fields.values()) if text],
         "content": [document.content],
+    }
+
+
+def names(document: Document) -> dict[NameField, str]:
+    """Each field has one word a line, which tells when a title, say, is the query and nothing else."""
+    return {
+        "title_name": glue([document.title]),
+        "headings_name": glue(document.headings),
+        "anchor_name": glue(document.anchor),
+        "content_name": glue(_LABEL.findall(document.content)),
     }
 
 
@@ -50,5 +59,6 @@ def access_keyword(label: str) -> str:
 
 
 def link_factor(document: Document) -> float:
-    """Return what a page's score is multiplied by: 1, and a little more for its link score."""
-    return 1 + _LINK_WEIGHT * log1p(max(document.boost, 0))
+    """Return what a page's score is multiplied by: 1, and more for its link score and its inlinks."""
+    doublings = document.inlinks.bit_length()
+    return 1 + _SCORE_WEIGHT * log1p(max(document.boost, 0)) + _WEIGHT_PER_DOUBLING_OF_INLINKS * doublings

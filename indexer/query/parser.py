@@ -38,7 +38,7 @@ def parse(text: str) -> Node:
 
 def _group(tokens: _Tokens, field: str, depth: int) -> Node | None:
     required: list[list[Node]] = []
-    joining = negating = False
+    joining = False
     ignored_brackets = 0
     while tokens:
         token = tokens.popleft()
@@ -49,8 +49,6 @@ def _group(tokens: _Tokens, field: str, depth: int) -> Node | None:
             ignored_brackets = max(0, ignored_brackets - 1)
         elif token[0] in ("OR", "|", "AND") and required and tokens:
             joining = token[0] != "AND"
-        elif token[0] == "NOT" and required and tokens and not tokens[0]["close"]:
-            negating = True
         elif not token["open"]:
             node = _leaf(token, (token["field"] or field).lower())
         elif depth < _DEEPEST:
@@ -60,8 +58,8 @@ def _group(tokens: _Tokens, field: str, depth: int) -> Node | None:
         if node:
             if not joining:
                 required.append([])
-            required[-1].append(Not(node) if token["minus"] or negating else node)
-            joining = negating = False
+            required[-1].append(Not(node) if token["minus"] else node)
+            joining = False
     children = tuple(choices[0] if len(choices) == 1 else Or(tuple(choices)) for choices in required)
     return And(children) if len(children) > 1 else next(iter(children), None)
 

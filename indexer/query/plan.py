@@ -1,6 +1,7 @@
 """The ranking: turn a query's tree into weighted clauses. This is the only place that holds weights."""
 
 import re
+from itertools import pairwise
 
 from indexer.query.clauses import (
     Between,
@@ -18,36 +19,45 @@ from indexer.query.tree import And, Dates, Filter, Node, Not, Or, Synonyms, Term
 
 #: A word as it was typed.
 EXACT: dict[TextField, float] = {
-    "title": 0.5,
-    "headings": 0.3,
+    "title": 0.8,
+    "headings": 0.1,
     "anchor": 0.3,
     "url": 0.3,
     "meta": 0.3,
-    "content": 0.5,
+    "content": 0.7,
 }
 #: Any form of a word. The exact form earns this too, and so ranks first.
-STEMMED: dict[TextField, float] = {"title": 0.5, "headings": 0.3, "anchor": 0.3, "content": 1.0}
+STEMMED: dict[TextField, float] = {"title": 0.4, "headings": 0.2, "anchor": 0.3, "content": 0.3}
+#: An identifier or a quoted phrase, whole. Its words earn `EXACT` besides.
+PHRASE: dict[TextField, float] = {
+    "title": 0.7,
+    "headings": 1.0,
+    "anchor": 0.1,
+    "url": 0.05,
+    "meta": 0.1,
+    "content": 0.4,
+}
 #: All the query's words, side by side.
-ADJACENT: dict[TextField, float] = {"title": 0.5, "headings": 0.5, "anchor": 0.5, "content": 0.5}
-#: All the query's words, within `_SLOP` moves of that.
-NEAR: dict[TextField, float] = {"content": 0.3}
-#: A title, heading or anchor that is the query and nothing else.
-NAMED: dict[NameField, float] = {"title_name": 0.5, "headings_name": 0.5, "anchor_name": 0.5}
-#: Each part of a qualified name, wherever it stands.
-MEMBER: dict[TextField, float] = {"title": 0.3, "headings": 0.3, "url": 0.3}
+ADJACENT: dict[TextField, float] = {"title": 0.3, "headings": 1.0, "anchor": 0.1, "content": 0.3}
+#: Each two neighbours in the query, close together in the text.
+NEAR = 0.15
+#: A heading, or a line of the text, that is the query and nothing else: this page is likely to define it.
+NAMED: dict[NameField, float] = {"headings_name": 0.4, "content_name": 1.2}
+#: The same in any form, and for titles and anchors.
+NAMED_STEMMED: dict[NameField, float] = {"title_name": 0.3, "headings_name": 0.6, "anchor_name": 0.5}
+#: What a synonym earns, as a share of what the typed word would.
+SYNONYM = 0.5
 
+_SLOP = 5
 _QUALIFIED = re.compile(r"[^\W\d](\.|::|#)[^\W\d]")
-_SLOP = 6
-_SYNONYM = 0.5
-# Elasticsearch allows 1,024 clauses, so a query of more terms than this is looked for in fewer fields.
-_MANY_TERMS = 40
+_DEFINING: tuple[TextField, ...] = ("title", "headings", "url")
+# Elasticsearch allows 1,024 clauses, so a query of more words than this gets a plainer plan.
+_MANY_WORDS = 32
 
 
 def plan(query: Node, labels: frozenset[str] | None = frozenset()) -> Clause:
     """`labels` are the access labels that the searcher holds. `None`, for the owner, hides nothing."""
-    terms = _count_terms(query)
-    fields = tuple(EXACT) if terms <= _MANY_TERMS else ("title", "content")
-    must = [_Planner(fields).group(query), *visible(labels)]
+    must = [_Planner(plain=_count_words(query) > _MANY_WORDS).group(query), *visible(labels)]
     if not any(wanted(query)):
         must.append(Everything(1.0))  # so that the link score alone decides
     return Sum(must=tuple(must))
@@ -58,20 +68,20 @@ def visible(labels: frozenset[str] | None) -> tuple[Clause, ...]:
 
 
 class _Planner:
-    def __init__(self, fields: tuple[TextField, ...]) -> None:
-        self._fields = fields
+    def __init__(self, *, plain: bool) -> None:
+        self._plain = plain
 
     def group(self, node: Node) -> Clause:
         """Require each part of `node`, and reward pages that hold its words together."""
-        parts = node.children if isinstance(node, And) else (node,)
+        parts = _parts(node)
         must = tuple(self._required(part) for part in parts if not isinstance(part, Not))
-        must_not = tuple(self._excluded(part.child) for part in parts if isinstance(part, Not))
-        return Sum(must or (Everything(),), self._together(parts), must_not)
+        must_not = tuple(self._required(part.child) for part in parts if isinstance(part, Not))
+        return Sum(must or (Everything(),), () if self._plain else _together(parts), must_not)
 
     def _required(self, node: Node) -> Clause:
         match node:
             case Term():
-                return self._term(node)
+                return self._term(node, 1.0)
             case Filter(field, value):
                 return Equals(field, (value,))
             case Dates(start, end):
@@ -79,59 +89,71 @@ class _Planner:
             case Or(children):
                 return Sum(should=tuple(map(self.group, children)))
             case Synonyms(typed, others):
-                as_typed = Sum(must=tuple(map(self._term, typed)))
-                return Sum(should=(as_typed, *(self._term(other, _SYNONYM) for other in others)))
+                as_typed = Sum(must=tuple(self._term(term, 1.0) for term in typed))
+                return Sum(should=(as_typed, *(self._term(other, SYNONYM) for other in others)))
         return self.group(node)
 
-    def _excluded(self, node: Node) -> Clause:
-        return self._required(node)
-
-    def _term(self, term: Term, weight: float = 1.0) -> Clause:
-        fields = (term.field,) if term.field else self._fields
+    def _term(self, term: Term, share: float) -> Clause:
+        fields: tuple[TextField, ...] = ("title", "content") if self._plain else tuple(EXACT)
+        if term.field:
+            fields = (term.field,)
         if term.prefix:
-            return Sum(should=tuple(Prefix(field, term.words, weight * EXACT[field]) for field in fields))
-        if term.quoted or len(term.words) > 1:
-            weights = {field: weight * (EXACT[field] + STEMMED.get(field, 0)) for field in fields}
-            whole = tuple(Match(field, term.words, weights[field]) for field in fields)
-            return Sum(should=(*whole, *self._member(term, weight)))
-        exact = [Match(field, term.words, weight * EXACT[field]) for field in fields]
-        stemmed = [
-            Match(field, term.words, weight * STEMMED[field], stemmed=True)
-            for field in fields
-            if field in STEMMED
-        ]
-        return Sum(should=(*exact, *stemmed))
+            return Sum(should=tuple(Prefix(field, term.words, share * EXACT[field]) for field in fields))
+        if len(term.words) == 1:
+            forms = _matches(fields, term.words, STEMMED, share, stemmed=not term.quoted)
+            return Sum(should=_matches(fields, term.words, EXACT, share) + forms)
 
-    def _member(self, term: Term, weight: float) -> tuple[Clause, ...]:
-        """The page that defines `String.split` may never spell it out, but its headings hold the parts."""
-        if term.quoted or term.field or self._fields != tuple(EXACT) or not _QUALIFIED.search(term.text):
-            return ()
-        parts = (
-            Sum(should=tuple(Match(field, (word,), weight * share) for field, share in MEMBER.items()))
-            for word in term.words
-        )
-        return (Sum(must=tuple(parts)),)
+        whole: tuple[Clause, ...] = _matches(fields, term.words, PHRASE, share)
+        if self._plain:
+            return Sum(should=whole)
+        if not term.quoted and not term.field and _QUALIFIED.search(term.text):
+            # The page that defines `String.split` may never spell it out, but its headings hold the parts.
+            parts = (Sum(should=_matches(_DEFINING, (word,), EXACT, share / 10)) for word in term.words)
+            whole += (Sum(must=tuple(parts)),)
+        each_word = (match for word in term.words for match in _matches(fields, (word,), EXACT, share))
+        return Sum(must=(Sum(should=whole),), should=tuple(each_word))
 
-    def _together(self, parts: tuple[Node, ...]) -> tuple[Clause, ...]:
-        terms = [term for part in parts for term in _typed(part) if not term.field and not term.prefix]
-        words = tuple(word for term in terms for word in term.words)
-        if not words or len(self._fields) < len(EXACT):
-            return ()
-        rewards = [Match(field, ("".join(words),), weight) for field, weight in NAMED.items()]
-        if len(terms) > 1:
-            rewards += [Match(field, words, weight) for field, weight in ADJACENT.items()]
-            rewards += [Match(field, words, weight, slop=_SLOP) for field, weight in NEAR.items()]
-        return tuple(rewards)
+
+def _matches(
+    fields: tuple[TextField, ...],
+    words: tuple[str, ...],
+    weights: dict[TextField, float],
+    share: float,
+    *,
+    stemmed: bool = False,
+) -> tuple[Match, ...]:
+    return tuple(Match(field, words, share * weights[field], stemmed) for field in fields if field in weights)
+
+
+def _together(parts: tuple[Node, ...]) -> tuple[Clause, ...]:
+    terms = [term for part in parts for term in _typed(part) if not term.field and not term.prefix]
+    if not terms:
+        return ()
+    words = tuple(word for term in terms for word in term.words)
+    name = ("".join(words),)
+    rewards = [Match(field, name, weight) for field, weight in NAMED.items()]
+    rewards += [Match(field, name, weight, stemmed=True) for field, weight in NAMED_STEMMED.items()]
+    if len(terms) > 1:
+        rewards += [Match(field, words, weight) for field, weight in ADJACENT.items()]
+        pairs = dict.fromkeys((left.words[-1], right.words[0]) for left, right in pairwise(terms))
+        rewards += [Match("content", pair, NEAR, slop=_SLOP) for pair in pairs]
+    return tuple(rewards)
+
+
+def _parts(node: Node) -> tuple[Node, ...]:
+    return (
+        tuple(part for child in node.children for part in _parts(child)) if isinstance(node, And) else (node,)
+    )
 
 
 def _typed(node: Node) -> tuple[Term, ...]:
     return (node,) if isinstance(node, Term) else node.typed if isinstance(node, Synonyms) else ()
 
 
-def _count_terms(node: Node) -> int:
+def _count_words(node: Node) -> int:
     match node:
         case And(children) | Or(children):
-            return sum(map(_count_terms, children))
+            return sum(map(_count_words, children))
         case Not(child):
-            return _count_terms(child)
-    return len(list(wanted(node)))
+            return _count_words(child)
+    return sum(len(term.words) for term in wanted(node))

@@ -19,6 +19,7 @@ _PLACES = {
     "title_name": "the title",
     "headings_name": "a heading",
     "anchor_name": "an anchor",
+    "content_name": "a line of the text",
 }
 
 

@@ -10,9 +10,9 @@ from msgspec import msgpack
 
 from indexer.backends.base import Facet, Held
 from indexer.document import Document
-from indexer.query.analysis import analyzer, names, prepare
+from indexer.query.analysis import analyzer, prepare
 from indexer.query.clauses import KeywordField, NameField, TextField
-from indexer.query.fields import NAME_SOURCES, keywords, link_factor, texts
+from indexer.query.fields import keywords, link_factor, names, texts
 
 #: Raise this when the schema, the analysis or the link factor changes. The next sync then rebuilds the index.
 FORMAT = 1
@@ -58,12 +58,11 @@ def to_tantivy(document: Document) -> tantivy.Document:
     """Raise `ValueError` for a document that cannot be indexed."""
     entry = tantivy.Document()
     add = entry.add_text
-    text = texts(document)
-    for field, values in text.items():
+    for field, values in texts(document).items():
         for value in values:
             add(field, prepare(value))
-    for name_field, source in NAME_SOURCES.items():
-        add(name_field, names(text[source]))
+    for name_field, lines in names(document).items():
+        add(name_field, lines)
     for keyword_field, values in keywords(document).items():
         for value in values:
             add(keyword_field, value)
