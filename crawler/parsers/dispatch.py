@@ -7,6 +7,7 @@ from typing import IO, Self, cast
 from urllib.parse import quote
 
 from crawler.config import Config
+from crawler.errors import CobnutError
 from crawler.parsers import fields, sniff
 from crawler.parsers.base import Container, Unreadable
 from crawler.parsers.language import Detector, declared_language
@@ -116,7 +117,7 @@ class Parsers:
             raise LimitReached(f"past a limit: archives nested more than {limit} deep (ARCHIVE_MAX_NESTING)")
 
     def _explain(self, error: BaseException) -> str:
-        if isinstance(error, Unreadable):
+        if isinstance(error, Unreadable | CobnutError):
             return str(error)
         if isinstance(error, MemoryError):
             return (

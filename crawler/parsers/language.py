@@ -11,7 +11,7 @@ SAMPLE = 250  # characters, taken at three places, since a page's first words ar
 _TAG = re.compile(r"\s*([a-z]{2})(?:[-_][\w-]*)?\s*", re.IGNORECASE)
 _RENAMED = {"iw": "he", "nb": "no", "nn": "no"}
 # Frequent in English and in no other language: "in", "is", "of" and "to" would not do.
-_ENGLISH_WORDS = (" the ", " and ", " that ", " with ", " this ", " which ")
+_ENGLISH_WORDS = (" the ", "The ", " and ", " that ", " with ", " this ", " which ", " from ", " when ")
 
 
 def declared_language(tag: str) -> str:
@@ -31,7 +31,7 @@ class Detector:
         if len(text) > 3 * SAMPLE:
             step = (len(text) - SAMPLE) // 6
             text = " ".join(text[start : start + SAMPLE] for start in (step, 3 * step, 5 * step))
-        if sum(map(text.count, _ENGLISH_WORDS)) >= 2 + len(text) // SAMPLE:
+        if sum(map(text.count, _ENGLISH_WORDS)) >= 2 + len(text) // (2 * SAMPLE):
             return "en"
         verdict = self._model.FindLanguage(text)
         certain = verdict.probability >= MIN_PROBABILITY and not verdict.language.endswith("-Latn")

@@ -9,7 +9,7 @@ from crawler.records import Parse
 from crawler.urls.normalize import Normalizer
 
 MAX_ANCHOR = 200
-_OTHER_SCHEME = re.compile(r"\s*(?!(?:https?|ftp|file):)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+_OTHER_SCHEME = re.compile(r"\s*(?!(?:https?|ftp):)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _URL_IN_TEXT = re.compile(r"""https?://[^\s<>"'`\\|^{}\[\]]+""")
 
 

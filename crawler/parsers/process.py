@@ -113,6 +113,8 @@ class ParserProcess(asyncio.Protocol):
             self._on_answer(self)
 
     def connection_lost(self, exc: Exception | None) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(0.5)  # it is on its way out, and its own exit status tells why
         self._on_exit(self)
 
 

@@ -1,13 +1,12 @@
 """The parsers and commands that the settings give for each content type."""
 
 import shutil
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 import settings
 from crawler.config import Config
 from crawler.errors import InputError
-from crawler.plugins import build
+from crawler.plugins import build, load
 
 if TYPE_CHECKING:
     from crawler.parsers.base import Parser
@@ -16,11 +15,8 @@ if TYPE_CHECKING:
 def check_settings(config: Config) -> None:
     """Refuse a parser or command that cannot be had, before a crawl would blame every document for it."""
     for kind, path in config["PARSERS"].items():
-        if path and path not in settings.PARSERS.values():
-            try:
-                resolve_name(path)
-            except Exception as error:
-                raise InputError(f"PARSERS: cannot load {path} for {kind}: {error}.") from error
+        if path and path not in settings.PARSERS.values() and not hasattr(load(path), "parse"):
+            raise InputError(f"The plugin {path} is in PARSERS for {kind}, but has no method `parse`.")
     for kind, command in config["PARSER_COMMANDS"].items():
         if not (isinstance(command, list) and command and all(isinstance(word, str) for word in command)):
             raise InputError(f'PARSER_COMMANDS: give a list for {kind}, such as ["pdftotext", "-", "-"].')

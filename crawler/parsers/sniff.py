@@ -90,6 +90,8 @@ def content_types(content: Content) -> list[str]:
             seen = claim if claim in _SIGNED else _text_type(head, claim)
     else:
         seen = _text_type(head, claim)
+    if claim == XML:  # had it been XML, it would have begun with an element
+        return [XML if seen == TEXT and b"<" in head else seen]
     is_general = seen in (TEXT, XML) or (seen in (ZIP, UNKNOWN) and not claim.startswith("text/"))
     return [claim, seen] if is_general and claim and claim not in _SIGNED else [seen]
 

@@ -31,7 +31,12 @@ def serve(channel: socket.socket) -> None:
 
     decoder = msgspec.msgpack.Decoder(Content)
     for message in messages:
-        channel.sendall(frame(parsers.parse(decoder.decode(message))))
+        parse = parsers.parse(decoder.decode(message))
+        try:
+            answer = frame(parse)
+        except UnicodeEncodeError as error:
+            answer = frame(Parse(problem=f"the parser gave a malformed result: {error.reason}"))
+        channel.sendall(answer)
 
 
 def _messages(stream: BufferedReader) -> Iterator[bytes]:

@@ -10,7 +10,10 @@ MAX_SITEMAPS = 50_000  # in one index, by the protocol
 
 class SitemapParser:
     def parse(self, content: Content, links: Links) -> Parse:
-        root, problem = read_xml(decode(content))
+        text = decode(content).strip()
+        root, problem = read_xml(text)
+        if problem and not text.endswith(">"):
+            del root[-1:]  # the file ends in the middle of this entry, perhaps of its address
         parse = Parse(is_sitemap=True, problem=problem)
         sitemaps = []
         for entry in root:

@@ -6,11 +6,11 @@ from urllib.parse import urljoin
 from selectolax.lexbor import LexborNode
 
 from crawler.parsers.fields import obey_robots, timestamp
-from crawler.parsers.html.outline import Outline
+from crawler.parsers.html.outline import Outline, has_ancestor
 from crawler.parsers.links import Links
 from crawler.records import Parse
 
-_REFRESH = re.compile(r"""\s*([\d.]+)[\s;,]+(?:url\s*=\s*)?(["']?)(.+?)\2?\s*""", re.IGNORECASE | re.DOTALL)
+_REFRESH = re.compile(r"""\s*([\d.]+)[\s;,]++(?:url\s*=\s*)?+(["']?)(.+?)\2?""", re.IGNORECASE | re.DOTALL)
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 # Hints for browsers, and secrets of our session.
 _NOT_KEPT = re.compile("^(?:viewport|theme-color|color-scheme|referrer|msapplication)|csrf|xsrf|token|nonce")
@@ -35,7 +35,7 @@ def read_head(outline: Outline, parse: Parse, links: Links, *, agent: str) -> No
         _read_link(node, parse, links)
 
     metadata = parse.metadata
-    titles = (node.text_lexbor().strip() for node in rare["title"] if not _has_ancestor(node, "svg"))
+    titles = (node.text_lexbor().strip() for node in rare["title"] if not has_ancestor(node, "svg"))
     parse.title = next(titles, "") or metadata.get("og:title", "")
     if metadata:
         parse.date = next(filter(None, (timestamp(metadata[name]) for name in _DATES if name in metadata)), 0)
@@ -63,9 +63,9 @@ def _read_meta(node: LexborNode, parse: Parse, links: Links, agent: str) -> None
     if name in ("robots", agent):
         obey_robots(value, parse, links)
     elif name == "refresh":
-        if refresh := _REFRESH.fullmatch(value):
+        if refresh := _REFRESH.fullmatch(value.strip()):
             # A page that sends only readers without scripts elsewhere is still a page.
-            if refresh[1].partition(".")[0].strip("0") or _has_ancestor(node, "noscript"):
+            if refresh[1].partition(".")[0].strip("0") or has_ancestor(node, "noscript"):
                 links.add(refresh[3])
             else:
                 parse.refresh = parse.refresh or links.resolve(refresh[3])
@@ -84,10 +84,3 @@ def _read_link(node: LexborNode, parse: Parse, links: Links) -> None:
         parse.canonical = parse.canonical or links.resolve(href)
     elif "alternate" in relations and (get("type") or "").lower() in _FEED_TYPES:
         links.add(href, get("title") or "")
-
-
-def _has_ancestor(node: LexborNode, tag: str) -> bool:
-    parent = node.parent
-    while parent is not None and parent.tag != tag:
-        parent = parent.parent
-    return parent is not None

@@ -5,28 +5,35 @@ navigation, but a telling class name is believed only when the element is mostly
 """
 
 import re
+from collections.abc import Container
 from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
 from crawler.parsers.fields import tidy_lines
-from crawler.parsers.html.outline import Outline
+from crawler.parsers.html.outline import Outline, has_ancestor
 
 SHORT = 400  # characters: a copyright line or a plea to turn scripts on, not an article
 
+_SOFT_HYPHEN = "\N{SOFT HYPHEN}"
 _NAVIGATION_ROLES = frozenset({"navigation", "search", "menu", "menubar", "toolbar"})
 _SUSPECT_ROLES = {"banner": "header", "complementary": "aside", "contentinfo": "footer"}
-_NAVIGATION_NAME = re.compile(r"nav|menu|sidebar|breadcrumb|masthead|header|pagination|pager|skip")
+_NAVIGATION_NAME = re.compile(r"nav|menu|sidebar|breadcrumb|masthead|header|footer|pagination|pager|skip")
+_FOOTER_NAME = re.compile(r"(?<!\S)(?:(?:site|page|copyright)[-_]?)?footer(?!\S)")
 _GENERATED_NAVIGATION = frozenset({"navheader", "navfooter"})  # DocBook: the names of neighbouring pages
 
 
 def main_text(body: LexborNode, outline: Outline) -> tuple[str, list[str]]:
     """Return the text and the headings. This takes the tree apart, so links must be read first."""
     _remove_unseen(outline)
-    mains, navigation = _sort_regions(outline.regions)
-    removed = {node.mem_id for node in navigation} - _ancestors(mains)
-    mains = [main for main in mains if not _is_inside(main.parent, {other.mem_id for other in mains})]
-    navigation = [node for node in navigation if node.mem_id in removed]
+    marked = outline.landmarks
+    if not any(node.tag == "main" for node in marked):  # a page with that tag has no need of roles
+        marked = marked + body.css("[role]")
+    mains = _outermost([node for node in marked if _kind_of(node) == "main"])
+    # Where a page marks its main text, there is no need to guess from the names of its other parts.
+    suspects = marked if mains else marked + outline.regions
+    spared = _ancestors(mains) | {body.mem_id}
+    navigation = [node for node in suspects if _is_navigation(node) and node.mem_id not in spared]
     for node in navigation:
         node.decompose(recursive=False)
 
@@ -35,18 +42,16 @@ def main_text(body: LexborNode, outline: Outline) -> tuple[str, list[str]]:
         mains = [body]
         text = tidy_lines(body.text_lexbor())
     if not text:  # nothing but navigation, as on a contents page, or after a `nav` that was never closed
-        mains = navigation
-        text = tidy_lines("\n".join(node.text_lexbor() for node in navigation))
+        mains = _outermost(navigation)
+        text = tidy_lines("\n".join(node.text_lexbor() for node in mains))
 
     kept, page = {main.mem_id for main in mains}, {body.mem_id}
     headings = [
-        heading.text_lexbor()
+        heading.text_lexbor().replace(_SOFT_HYPHEN, "")
         for heading in outline.headings
         if _is_inside(heading, kept) or (heading.tag == "h1" and _is_inside(heading, page))
     ]
-    return text.replace("\N{SOFT HYPHEN}", ""), [
-        heading.replace("\N{SOFT HYPHEN}", "") for heading in headings
-    ]
+    return text.replace(_SOFT_HYPHEN, ""), headings
 
 
 def _remove_unseen(outline: Outline) -> None:
@@ -60,18 +65,9 @@ def _remove_unseen(outline: Outline) -> None:
         node.replace_with(f" {node.text(separator=' ')} ")
 
 
-def _sort_regions(regions: list[LexborNode]) -> tuple[list[LexborNode], list[LexborNode]]:
-    mains, navigation = [], []
-    for node in regions:
-        get = node.attributes.get
-        kind = _kind(node.tag, get("role"), get("class"), get("id"))
-        if not kind:
-            continue
-        if kind == "main":
-            mains.append(node)
-        elif kind == "navigation" or _looks_like_navigation(node, kind):
-            navigation.append(node)
-    return mains, navigation
+def _kind_of(node: LexborNode) -> str:
+    get = node.attributes.get
+    return _kind(node.tag, get("role"), get("class"), get("id"))
 
 
 @lru_cache(maxsize=4096)
@@ -83,19 +79,28 @@ def _kind(tag: str, role: str | None, classes: str | None, name: str | None) -> 
     if tag in ("nav", "search") or role in _NAVIGATION_ROLES or classes in _GENERATED_NAVIGATION:
         return "navigation"
     names = f"{classes or ''} {name or ''}".lower()
-    if tag == "footer" or (tag == "div" and "footer" in names):
+    if tag == "footer" or _FOOTER_NAME.search(names):
         return "footer"
     return "links" if tag in ("header", "aside") or _NAVIGATION_NAME.search(names) else ""
 
 
-def _looks_like_navigation(node: LexborNode, kind: str) -> bool:
+def _is_navigation(node: LexborNode) -> bool:
+    kind = _kind_of(node)
+    if kind not in ("footer", "links"):
+        return kind == "navigation"
     anchors = node.css("a[href]")
     if not anchors and kind == "links":
         return False
     size = len("".join(node.text_lexbor().split()))
-    if kind == "footer" and size < SHORT:
+    if kind == "footer" and size < SHORT and not has_ancestor(node, "article", "blockquote", "main"):
         return True
-    return 2 * len("".join("".join([anchor.text_lexbor() for anchor in anchors]).split())) > size
+    linked = len("".join("".join([anchor.text_lexbor() for anchor in anchors]).split()))
+    return 2 * linked > size and node.css_first("h1") is None
+
+
+def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
+    by_id = {node.mem_id: node for node in nodes}
+    return [node for node in by_id.values() if not _is_inside(node.parent, by_id)]
 
 
 def _ancestors(nodes: list[LexborNode]) -> set[int]:
@@ -108,7 +113,7 @@ def _ancestors(nodes: list[LexborNode]) -> set[int]:
     return found
 
 
-def _is_inside(node: LexborNode | None, containers: set[int]) -> bool:
+def _is_inside(node: LexborNode | None, containers: Container[int]) -> bool:
     while node is not None and node.mem_id not in containers:
         node = node.parent
     return node is not None

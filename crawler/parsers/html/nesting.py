@@ -5,19 +5,29 @@ import re
 _WORTH_CHECKING = 100_000  # characters; no nesting within less takes long
 _CHUNK = 16_384
 # All tags but those that hold nothing, that need no end tag, or that give the page its links and title.
-_NESTING_TAG = re.compile(
-    r"<(/?)(?!(?:a|area|base|body|br|col|d[dt]|embed|frame|head|hr|html|iframe|img|input|li|link|meta|option"
-    r"|p|param|script|source|style|t[dhr]|textarea|title|track|wbr)[\s/>])[a-z][\w:-]*+(?![^<>]*+(?<=/)>)",
-    re.IGNORECASE,
+_NESTING = (
+    r"(?!(?:a|area|base|body|br|col|d[dt]|embed|frame|head|hr|html|iframe|img|input|li|link|meta|option"
+    r"|p|param|script|source|style|t[dhr]|textarea|title|track|wbr)[\s/>])[a-z][\w:-]*+(?![^<>]*+(?<=/)>)"
 )
+_NESTING_TAG = re.compile(f"</?{_NESTING}", re.IGNORECASE)
+_COUNTED_TAG = re.compile(rf"<(/?)(?:(table|t[dh])(?=[\s>])|{_NESTING})", re.IGNORECASE)
 
 
 def too_deep(html: str, limit: int) -> bool:
     if len(html) < _WORTH_CHECKING or not _may_be_too_deep(html, limit):
         return False
     depth = 0
-    for slash in _NESTING_TAG.findall(html):
-        depth = max(0, depth - 1) if slash else depth + 1
+    tables: list[int] = []  # the depth of each open table
+    for slash, part in (tag.groups() for tag in _COUNTED_TAG.finditer(html)):
+        if not part:
+            depth = max(0, depth - 1) if slash else depth + 1
+        elif len(part) == len("td"):  # a cell closes whatever was left open in the one before it
+            depth = tables[-1] if tables else depth
+        elif not slash:
+            depth += 1
+            tables.append(depth)
+        elif tables:
+            depth = tables.pop() - 1
         if depth > limit:
             return True
     return False

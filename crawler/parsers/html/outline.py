@@ -3,28 +3,26 @@
 A CSS query is a walk of its own for each selector in it, so the other modules ask this outline instead.
 """
 
+from collections import defaultdict
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-# Elements that only ever stand beside their own kind, so that a line break before each is enough.
-_ITEMS = "li dd td th option br hr"
-_BLOCKS = "p pre blockquote address table caption dl ol menu dir figure figcaption details summary fieldset"
-_BLOCKS += " legend center article hgroup dialog button textarea xmp listing plaintext"
-_REGIONS = "div section ul form main nav aside header footer search"
-_HEADINGS = "h1 h2 h3 h4 h5 h6"
-_UNSEEN = "style select datalist noframes noembed rt rp"
-_RARE = "title meta link base script noscript area frame iframe svg"
-
-
-def _ids(names: str) -> frozenset[int]:
-    tree = LexborHTMLParser("")
-    return frozenset(tree.create_node(name).tag_id for name in names.split())
-
-
-_ITEM_IDS, _BLOCK_IDS, _REGION_IDS, _HEADING_IDS, _UNSEEN_IDS, _RARE_IDS = map(
-    _ids, (_ITEMS, _BLOCKS, _REGIONS, _HEADINGS, _UNSEEN, _RARE)
-)
-(_A,), (_DT,) = _ids("a"), _ids("dt")
-_WANTED = _ITEM_IDS | _BLOCK_IDS | _REGION_IDS | _HEADING_IDS | _UNSEEN_IDS | _RARE_IDS | {_A, _DT}
+_ANCHOR, _ITEM, _REGION, _BLOCK, _HEADING, _TERM, _LANDMARK, _UNSEEN, _RARE = range(1, 10)
+_NAMES = {
+    _ANCHOR: "a",
+    # These only ever stand beside their own kind, so a line break before each is enough.
+    _ITEM: "li dd td th br hr",
+    _REGION: "div section ul form",
+    _BLOCK: "p pre blockquote address table caption dl ol menu dir figure figcaption details summary fieldset"
+    " legend center article hgroup dialog button textarea xmp listing plaintext",
+    _HEADING: "h1 h2 h3 h4 h5 h6",
+    _TERM: "dt",
+    _LANDMARK: "main nav aside header footer search",
+    _UNSEEN: "style select datalist noframes noembed rt rp",
+    _RARE: "title meta link base script noscript area frame iframe svg",
+}
+_TREE = LexborHTMLParser("")
+_KINDS = {_TREE.create_node(name).tag_id: kind for kind, names in _NAMES.items() for name in names.split()}
 
 # Naming the argument's type skips a dispatch that takes as long as the insertion.
 _insert_before = LexborNode.insert_before["bytes"]  # type: ignore[index]
@@ -36,27 +34,38 @@ class Outline:
 
     def __init__(self, root: LexborNode) -> None:
         self.anchors: list[LexborNode] = []
-        self.regions: list[LexborNode] = []  # elements that may be the main text, or navigation
+        self.landmarks: list[LexborNode] = []  # elements whose tag says what part of the page they are
+        self.regions: list[LexborNode] = []  # elements whose class or id may say so
         self.headings: list[LexborNode] = []  # with the terms that a reference manual defines
         self.unseen: list[LexborNode] = []  # elements whose text is not shown
-        self.rare: dict[str | None, list[LexborNode]] = {name: [] for name in _RARE.split()}
+        self.rare: defaultdict[str | None, list[LexborNode]] = defaultdict(list)  # by tag
 
+        kind_of = _KINDS.get
         for node in root.traverse():
-            tag = node.tag_id
-            if tag not in _WANTED:
+            kind = kind_of(node.tag_id)
+            if kind is None:
                 continue
-            if tag == _A:
+            if kind == _ANCHOR:
                 self.anchors.append(node)
-            elif tag in _ITEM_IDS:
+            elif kind == _ITEM:
                 _insert_before(node, b"\n")
-            elif tag in _RARE_IDS:
-                self.rare[node.tag].append(node)
-            elif tag in _UNSEEN_IDS:
-                self.unseen.append(node)
-            else:
+            elif kind < _UNSEEN:
                 _insert_before(node, b"\n")
                 _insert_after(node, b"\n")
-                if tag in _REGION_IDS:
+                if kind == _REGION:
                     self.regions.append(node)
-                elif tag in _HEADING_IDS or (tag == _DT and node.id):
+                elif kind == _HEADING or (kind == _TERM and node.id):
                     self.headings.append(node)
+                elif kind == _LANDMARK:
+                    self.landmarks.append(node)
+            elif kind == _UNSEEN:
+                self.unseen.append(node)
+            else:
+                self.rare[node.tag].append(node)
+
+
+def has_ancestor(node: LexborNode, *tags: str) -> bool:
+    parent = node.parent
+    while parent is not None and parent.tag not in tags:
+        parent = parent.parent
+    return parent is not None

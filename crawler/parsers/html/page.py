@@ -71,7 +71,7 @@ def _anchor_links(anchors: list[LexborNode]) -> Iterator[tuple[str, str]]:
         if not href:
             continue
         text = node.text_lexbor()
-        if href[0] == "#" or href.startswith("javascript:"):
+        if href[0] == "#" or (href[0] == "j" and href.startswith("javascript:")):
             if href[0] == "j" or "onclick" in attributes:
                 yield from ((url, text) for url in url_literals(f"{href};{attributes.get('onclick')}"))
             if text.strip() in _PERMALINK_MARKS:
