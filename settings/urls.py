@@ -12,7 +12,7 @@ URL_MAX_LENGTH = 4096
 #: Query and path parameters to remove from URLs, as regular expressions for a whole `name=value`, in any
 #: letter case. `sid` and `sessionid` also name stories and talks, so they go only when they hold a token.
 URL_DROP_PARAMETERS = [
-    "(jsessionid|phpsessid|aspsessionid[a-z]*|bv_sessionid|cftoken|oscsid|zenid)=.*",
+    "(jsessionid|phpsessid|aspsessionid[a-z]*|bv_sessionid|cfid|cftoken|oscsid|zenid)=.*",
     "(sid|sessid|session_?id)=([0-9a-f]{32,}|(?=.*[0-9])(?=.*[g-z])[0-9a-z]{24,})",
 ]
 

@@ -14,7 +14,7 @@ _SEPARATORS = "\t;,|"
 _TRAILING_COMMENT = re.compile(r"\s+#(?:\s.*|\w*\s*)$")
 # URLs may hold commas, semicolons and spaces, so these part fields only where a field plainly follows.
 _FIELD_FOLLOWS = re.compile(r"\s*[,;|]+\s*(?=nutch\.)|[,;]?\s+(?=[\w.-]+=)", re.IGNORECASE)
-_URL_FOLLOWS = re.compile(r"[\s,;](?:https?|ftp|file)://")
+_SECOND_URL = re.compile(r"(?:\s|^[^?]*[,;])(?:https?|ftp|file)://")
 _QUOTED_CELL = re.compile(r'\s*"[^"]*"\s*([,;|])')
 
 
@@ -59,6 +59,8 @@ class Columns:
         """Return the URL and the named values, or None for a comment or an empty row."""
         if line.lstrip(' \t"').startswith("#"):
             return None
+        if self.separator and line.count('"') % 2:
+            raise InputError(f"{where}: a quote is not closed. A cell may not hold a line break.")
         try:
             cells = [cell.strip() for cell in self._cells(line.rstrip())]
         except csv.Error as error:
@@ -67,7 +69,9 @@ class Columns:
             return None
         column = self.url_column if self.headings else next(i for i, cell in enumerate(cells) if cell)
         url = cells[column] if column < len(cells) else ""
-        if _URL_FOLLOWS.search(url.partition("?")[0]):
+        if not url:
+            raise InputError(f"{where}: the `{self.headings[column]}` column is empty.")
+        if _SECOND_URL.search(url):
             raise InputError(f"{where}: there is more than a URL here. Give each URL a line of its own.")
         return url, [self._field(i, cell, where) for i, cell in enumerate(cells) if cell and i != column]
 

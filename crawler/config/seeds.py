@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 _HAS_SCHEME = re.compile(r"\s*(?:[a-z][a-z0-9+.-]*://|(?:https?|ftp|file):)", re.IGNORECASE)
 _CREDENTIALS = re.compile(r"(?<!/)//[^/?#]*@")
 _NOT_A_SEED_FILE = re.compile(r"(?:^|/)(?:\.|~\$|desktop\.ini$|thumbs\.db$)|~$", re.IGNORECASE)
-_NUMBER = re.compile(r"\d{1,12}(?:\.\d*)?(?:[eE][-+]?\d)?|\.\d+|\d{1,12},\d\d?")
+_NUMBER = re.compile(r"\d{1,12}(?:\.\d*)?(?:[eE][-+]?0?\d)?|\.\d+|\d{1,12},\d\d?")
 _SCORE, _INTERVAL, _FIXED_INTERVAL = _KEYS = (
     "nutch.score",
     "nutch.fetchinterval",
@@ -86,7 +86,8 @@ def _read_file(path: Path, normalizer: Normalizer) -> Iterator[Seed]:
 def _seed(text: str, fields: list[tuple[str, str]], where: str, normalizer: Normalizer) -> Seed:
     url = normalizer.normalize(text)
     if url is None:
-        raise InputError(f"{where}: the seed `{_shown(text)}` {normalizer.problem(text)}.")
+        hint = "" if "/" in text else " If the line is a title or a note, start it with #."
+        raise InputError(f"{where}: the seed `{_shown(text)}` {normalizer.problem(text)}.{hint}")
     if _CREDENTIALS.match(text.partition(":")[2]):
         logger.warning(
             "%s: the user and password of %s are left out. Set a login in cobnut.toml.", where, url

@@ -8,7 +8,7 @@ from ada_url import join_url
 
 from crawler.config import Config
 from crawler.plugins import build_all
-from crawler.urls.syntax import BadUrl, standard_form
+from crawler.urls.syntax import SCHEMES, BadUrl, standard_form
 
 # An address as people type it: www.example.com/docs, or localhost:8000.
 _LACKS_SCHEME = re.compile(
@@ -87,7 +87,7 @@ class Normalizer:
             joined = join_url(self._base if self._page else "about:blank", href)
         except ValueError:
             return ""
-        target = self.normalize(joined.partition("#")[0]) or ""
+        target = (joined.startswith(SCHEMES) and self.normalize(joined.partition("#")[0])) or ""
         if target.startswith("file:") and not self._page.startswith("file:"):
             target = ""
         if joined.startswith(self._page):

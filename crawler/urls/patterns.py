@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Callable
 
 from crawler.errors import InputError
 
@@ -10,7 +11,7 @@ logger = logging.getLogger(__name__)
 # Seconds of CPU for one URL. Each timeout halves the limit, so that a pattern which is slow on
 # every URL soon costs less than fetching the URL would.
 _FIRST_LIMIT = 0.1
-_LEAST_LIMIT = 0.001
+_LEAST_LIMIT = 0.0005
 
 _JAVA_QUOTE = re.compile(r"\\\\|\\Q(.*?)(?:\\E|$)")
 
@@ -38,17 +39,20 @@ class TimedPattern:
             # By position, which is faster: start, end, release the GIL, partial match, timeout.
             return self._pattern.search(text, None, None, False, False, self._limit)
         except TimeoutError:
-            self._tighten()
-            raise
+            return self._try_again(self._pattern.search, text)
 
     def sub(self, template: str, text: str) -> str:
         try:
             return str(self._pattern.sub(template, text, concurrent=False, timeout=self._limit))
         except TimeoutError:
-            self._tighten()
-            raise TimeoutError(f"{self._where} is too slow") from None
+            return str(self._try_again(self._pattern.sub, template, text))
 
-    def _tighten(self) -> None:
-        if self._limit == _FIRST_LIMIT:
-            logger.warning("%s is too slow on some URLs, which are rejected. Simplify it.", self._where)
-        self._limit = max(self._limit / 2, _LEAST_LIMIT)
+    def _try_again(self, method: Callable[..., object], *arguments: str) -> object:
+        """The clock counts the work of all threads, so one timeout may not be the pattern's fault."""
+        try:
+            return method(*arguments, concurrent=False, timeout=self._limit)
+        except TimeoutError:
+            if self._limit == _FIRST_LIMIT:
+                logger.warning("%s is too slow on some URLs, which are rejected. Simplify it.", self._where)
+            self._limit = max(self._limit / 2, _LEAST_LIMIT)
+            raise TimeoutError(f"{self._where} is too slow") from None

@@ -62,7 +62,7 @@ def choose_rules(
         text = read_text(filter_file)
         if not UrlFilter.parse(text, str(filter_file)).rules:
             raise InputError(
-                f"{filter_file} has no rules, so it would reject every URL. `+.` takes them all."
+                f"{filter_file} has no rules, so it would reject every URL. Add a + rule for your sites."
             )
         rules = replace(rules, filter_path=str(filter_file.absolute()), filter_text=text)
     if scope:

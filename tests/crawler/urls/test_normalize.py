@@ -76,6 +76,7 @@ def test_links_that_depend_on_the_page_are_not_shared_within_its_folder():
         assert NORMALIZER.resolve(page, " ?p=2") == page.partition("?")[0] + "?p=2"
         assert NORMALIZER.resolve(page, "../ok#part") == "http://a.test/ok"
         assert NORMALIZER.resolve(page, "http://[server]/x") is None
+        assert NORMALIZER.resolve(page, "localhost:8000") is None
 
 
 def test_only_a_file_links_to_a_file():
