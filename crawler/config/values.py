@@ -19,6 +19,7 @@ POSITIVE = frozenset(
         "FRONTIER_SIZE",
         "PART_MAX_AGE",
         "SQL_MEMORY",
+        "WEB_MAX_HITS",
         "DOWNLOAD_TIMEOUT",
         "DOWNLOAD_PATIENCE",
         "PARSER_TIMEOUT",
