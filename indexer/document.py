@@ -1,6 +1,7 @@
 """A page as every backend takes it."""
 
 from dataclasses import dataclass, field
+from hashlib import sha256
 
 
 @dataclass(slots=True)
@@ -34,3 +35,7 @@ class Document:
     access: str = ""  # the label that a searcher must hold; empty for a public page
     #: Meta tags, and what indexing filters add. Searchable and stored, without growing the mapping.
     fields: dict[str, str] = field(default_factory=dict)
+
+
+def document_id(crawl: str, url: str) -> str:
+    return sha256(f"{crawl}\0{url}".encode()).hexdigest()[:32]

@@ -1,1 +1,25 @@
 """Documents and indexing."""
+
+#: Fill in a document's fields, or drop it: `{import path: priority}`, lowest first.
+INDEXING_FILTERS = {
+    "indexer.documents.fields.BasicFields": 100,
+    "indexer.documents.fields.FileFields": 200,
+    "indexer.documents.fields.MetadataFields": 300,
+    "indexer.documents.categories.Categories": 400,
+}
+
+#: A regular expression for the whole names of the categories to use, such as `news|blog`. Empty: all of them.
+INDEX_TYPE_INCLUDES = ""
+
+#: Distinct anchor texts in a document. Those that the most pages use are kept.
+INDEX_MAX_ANCHORS = 200
+
+#: Deletions wait for confirmation when they would take more than this share of a host's documents, since a
+#: bad deploy or a typo in a rule is then likelier than a real change.
+INDEX_HOLD_SHARE = 0.2
+
+#: Up to this many of a host's documents are deleted without confirmation, whatever their share.
+INDEX_HOLD_COUNT = 20
+
+#: Apply the deletions that would otherwise be held (`--confirm-deletes`).
+INDEX_CONFIRM_DELETES = False

@@ -1,0 +1,1 @@
+"""Which pages become documents, and with what fields."""

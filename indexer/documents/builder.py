@@ -1,0 +1,87 @@
+"""Turn a page into a document, through the chain of indexing filters."""
+
+import sys
+from collections import UserDict
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from crawler.config import Config
+from crawler.errors import InputError
+from crawler.plugins import build, enabled
+from indexer.document import Document, document_id
+from indexer.documents.page import IndexingFilter, Page
+from indexer.documents.reasons import Reason
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """A page that was chosen, and yet did not become a document."""
+
+    url: str
+    reason: Reason
+    detail: str
+
+
+class DocumentBuilder:
+    def __init__(self, filters: dict[str, IndexingFilter], version: str) -> None:
+        self._filters = filters
+        #: Changes whenever the same page may give another document.
+        self.version = version
+
+    @classmethod
+    def from_settings(cls, config: Config) -> Self:
+        filters, versions = {}, []
+        for path in enabled("INDEXING_FILTERS", config):
+            watched = _WatchedConfig(config)
+            filters[path] = component = build(path, watched)
+            if not hasattr(component, "filter"):
+                raise InputError(f"The plugin {path} is in INDEXING_FILTERS, but has no method `filter`.")
+            versions.append((path, getattr(component, "version", None) or (_code(component), watched.read)))
+        digest = sha256(msgspec.json.encode(versions, enc_hook=str, order="deterministic"))
+        return cls(filters, digest.hexdigest())
+
+    def build(self, page: Page, crawl: str, fingerprint: str = "") -> Document | Refusal:
+        # These fields are no filter's work, so that turning a filter off cannot expose a page.
+        document = Document(
+            page.url,
+            tstamp=page.fetched_at,
+            segment=page.segment,
+            digest=page.digest,
+            noarchive=page.noarchive,
+            access=page.access,
+        )
+        for path, component in self._filters.items():
+            try:
+                result = component.filter(document, page)
+            except Exception as error:
+                return Refusal(page.url, Reason.FILTER_FAILED, f"{path}: {type(error).__name__}: {error}")
+            if result is None:
+                return Refusal(page.url, Reason.DROPPED, path)
+            if not isinstance(result, Document):
+                return Refusal(page.url, Reason.FILTER_FAILED, f"{path} returned neither a document nor None")
+            document = result
+        # A sync knows a document by these, so no filter may change them.
+        document.url, document.crawl, document.fingerprint = page.url, crawl, fingerprint
+        document.id = document_id(crawl, page.url)
+        return document
+
+
+class _WatchedConfig(UserDict[str, Any]):
+    """Notes the settings that a filter reads."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        self.read: dict[str, Any] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        self.read[name] = self.data[name]
+        return self.read[name]
+
+
+def _code(component: object) -> bytes:
+    path = Path(getattr(sys.modules.get(type(component).__module__), "__file__", None) or "")
+    return path.read_bytes() if path.is_file() else b""

@@ -1,0 +1,99 @@
+"""The indexing filters that fill in the built-in fields."""
+
+import re
+from functools import lru_cache
+from math import sqrt
+from urllib.parse import unquote
+
+from crawler.parsers.fields import MAX_PROPERTY_NAME, MAX_PROPERTY_VALUE, MAX_TITLE, timestamp
+from crawler.urls.parts import host_of
+from indexer.document import Document
+from indexer.documents.page import Page
+
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
+_FILETYPES = {
+    "text/html": "html",
+    "application/xhtml+xml": "html",
+    "text/plain": "txt",
+    "text/markdown": "md",
+    "text/xml": "xml",
+    "application/xml": "xml",
+    "application/rss+xml": "rss",
+    "application/atom+xml": "atom",
+    "application/pdf": "pdf",
+    "application/rtf": "rtf",
+    "application/zip": "zip",
+    "application/msword": "doc",
+    "application/vnd.ms-excel": "xls",
+    "application/vnd.ms-powerpoint": "ppt",
+    f"{_OFFICE}.wordprocessingml.document": "docx",
+    f"{_OFFICE}.spreadsheetml.sheet": "xlsx",
+    f"{_OFFICE}.presentationml.presentation": "pptx",
+    f"{_OPEN_DOCUMENT}.text": "odt",
+    f"{_OPEN_DOCUMENT}.spreadsheet": "ods",
+    f"{_OPEN_DOCUMENT}.presentation": "odp",
+    "application/x-shockwave-flash": "swf",
+    "audio/mpeg": "mp3",
+}
+_EXTENSION = re.compile(r"\.([a-z0-9]{1,8})$")
+
+# A site's files share few dates.
+_header_date = lru_cache(maxsize=1024)(timestamp)
+
+
+class BasicFields:
+    """Nutch's fields, and the headings."""
+
+    version = "1"
+
+    def filter(self, document: Document, page: Page) -> Document:
+        document.host = host_of(page.url)
+        document.title = page.title or _file_name(page.url)[:MAX_TITLE]
+        document.content = page.text
+        document.headings = page.headings
+        document.anchor = page.anchors
+        document.inlinks = page.inlinks
+        document.boost = sqrt(max(page.score, 0))
+        return document
+
+
+class FileFields:
+    """File type, size, language and date."""
+
+    version = "1"
+
+    def filter(self, document: Document, page: Page) -> Document:
+        document.content_type = page.content_type
+        document.filetype = _FILETYPES.get(page.content_type) or _extension(page.url)
+        document.size = page.size
+        document.lang = page.language
+        # A date in the future would keep a page at the top of every sort by date.
+        stated = page.date if page.date <= page.fetched_at else 0
+        document.date = min(stated or _header_date(page.last_modified) or page.fetched_at, page.fetched_at)
+        return document
+
+
+class MetadataFields:
+    """Meta tags, document properties and a seed's metadata, which wins over the page's own."""
+
+    version = "1"
+
+    def filter(self, document: Document, page: Page) -> Document:
+        fields = document.fields
+        fields.update(page.metadata)
+        for name, value in page.seed_metadata.items():
+            fields[name[:MAX_PROPERTY_NAME]] = value[:MAX_PROPERTY_VALUE]
+        document.description = fields.pop("description", "")
+        document.author = fields.pop("author", "")
+        return document
+
+
+def _file_name(url: str) -> str:
+    return unquote(url.partition("?")[0].rstrip("/").rpartition("/")[2])
+
+
+def _extension(url: str) -> str:
+    path = url.partition("?")[0].partition("//")[2].partition("/")[2]
+    found = _EXTENSION.search(path.lower())
+    return found[1] if found else ""

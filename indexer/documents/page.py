@@ -1,0 +1,43 @@
+"""What an indexing filter sees, and what it must do."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from indexer.document import Document
+
+
+@dataclass(slots=True)
+class Page:
+    """What a crawl knows of a page's last good content. Times are microseconds since the epoch."""
+
+    url: str
+    fetched_at: int = 0
+    segment: str = ""
+    digest: str = ""
+    size: int = 0
+    last_modified: str = ""  # the response header
+    access: str = ""
+    score: float = 0.0
+    problem: str = ""  # why the text is missing or partial
+    inlinks: int = 0
+    title: str = ""
+    text: str = ""
+    content_type: str = ""
+    language: str = ""
+    date: int = 0  # when the page says it was last changed
+    noarchive: bool = False
+    anchors: list[str] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)
+    metadata: dict[str, str] = field(default_factory=dict)  # meta tags and document properties
+    seed_metadata: dict[str, str] = field(default_factory=dict)
+
+
+class IndexingFilter(Protocol):
+    """Documents are built again when a filter's module, or a setting that it read, changes.
+
+    A filter that depends on anything else gives that as a string, in an attribute `version`, which then
+    counts instead.
+    """
+
+    def filter(self, document: Document, page: Page) -> Document | None:
+        """Change the document and return it, or return None to keep the page out of the index."""
