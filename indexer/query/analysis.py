@@ -32,11 +32,10 @@ SIGNS = {
 #: Punctuation inside unspaced text becomes `BREAK`, so that 東京。都 does not hold the phrase 東京都.
 PUNCTUATION = f"(?<=[{UNSPACED}])[、。，．！？；：,.!?;:]+ ?(?=[{UNSPACED}])"  # noqa: RUF001
 
-#: What `glue` drops from a value: a section number in front, and a list of arguments behind.
-NOT_NAME = r"(?m)^(?:[A-Z]?[0-9.]*[0-9]\.?|[A-Z]\.)[ \u00a0]+|(?<=\w)\(.*"
-
 _PLUS_PLUS, _SHARP = map(re.compile, SIGNS)
-_NOT_NAME = re.compile(NOT_NAME)
+# Patterns that begin with a literal are searched for several times faster.
+_SECTION_NUMBER = re.compile(r"\n(?:[A-Z]?[0-9][0-9.]*+|[A-Z]\.[0-9.]*+)[ \u00a0]")
+_ARGUMENTS = re.compile(r"\((?<=\w\().*")
 _BEYOND_LATIN = re.compile("[^\0-\u02ff\u2000-\u206f]")
 _MARKS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u0652]+")
 _TO_DECOMPOSE = re.compile("[\u0386-\u03ce\u0401\u0451\u1f00-\u1fff]+")
@@ -85,8 +84,8 @@ def fold(text: str) -> str:
 
 
 def glue(values: Iterable[str]) -> str:
-    """Return one line for each value, with its words run together: `9.2. Hash Maps` gives `HashMaps`."""
-    text = prepare(_NOT_NAME.sub("", "\n".join(values)))
+    """Return one line for each value, with its words run together: `9.2. Hash Map(n)` gives `HashMap`."""
+    text = prepare(_ARGUMENTS.sub("", _SECTION_NUMBER.sub("\n", "\n" + "\n".join(values))))
     glued = text.encode().translate(None, _ASCII_SEPARATORS).decode()
     return glued if glued.isascii() else re.sub(r"[^\w\n]+", "", glued)
 

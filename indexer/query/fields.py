@@ -12,7 +12,8 @@ from indexer.query.clauses import KeywordField, NameField, TextField
 PUBLIC = "public"
 
 # A short line of the text, or the start of one up to a bracket: a term in a table or a list, a function.
-_LABEL = re.compile(r"\n([\w.\- ]{1,40}+)(?=[(\n])")
+# Of ASCII's punctuation, it holds only dots, hyphens and underscores.
+_LABEL = re.compile(r"\n([^\n!-,/:-@\[-^`{-~]{1,40}+)(?=[(\n])")
 
 _SCORE_WEIGHT = 0.3
 _WEIGHT_PER_DOUBLING_OF_INLINKS = 0.07

@@ -7,6 +7,7 @@ and only the passage is analysed word by word.
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from itertools import islice
 
 from indexer.document import Document
 from indexer.query.analysis import BREAK, PLUS_PLUS, SHARP, UNSPACED, spelled, words
@@ -19,6 +20,7 @@ _ELLIPSIS = "…"
 _PLACES = 12
 
 _WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u00ad\u0300-\u036f\u0900-\u0963])+|\+\+|#")
+_INSIDE_WORD = re.compile(rf"[^\W_{UNSPACED}]{{2}}")
 _SIGNS = {"++": PLUS_PLUS, "#": SHARP}
 
 
@@ -26,77 +28,75 @@ class Highlighter:
     """Belongs to one query."""
 
     def __init__(self, terms: Iterable[Term], length: int) -> None:
-        self._terms = list(dict.fromkeys(terms))
+        distinct = list(dict.fromkeys(terms))
+        self._in_title = [term for term in distinct if term.field != "url"]
+        self._in_text = [term for term in distinct if not term.field]
         self._length = length
-        self._patterns: dict[str, list[tuple[str, re.Pattern[str]]]] = {}
+        self._patterns: dict[str, list[re.Pattern[str]]] = {}
 
     def title(self, document: Document) -> Passage:
-        terms = [term for term in self._terms if term.field != "url"]
-        return _marked(document.title, terms, document.lang) if document.title else Passage(document.url)
+        return (
+            _marked(document.title, self._in_title, document.lang)
+            if document.title
+            else Passage(document.url)
+        )
 
     def snippet(self, document: Document) -> Passage:
         text = document.content
-        terms = [term for term in self._terms if not term.field]
-        place = self._best_place(text, terms, document.lang)
+        place = self._place(text, document.lang)
         if place is None:
             text, place = document.description or text, 0
-        return _marked(_cut(text, place, self._length), terms, document.lang)
+        return _marked(_cut(text, place, self._length), self._in_text, document.lang)
 
-    def _best_place(self, text: str, terms: list[Term], language: str) -> int | None:
-        if not terms:
-            return None
+    def _place(self, text: str, language: str) -> int | None:
         if language not in self._patterns:
-            self._patterns[language] = [_pattern(term, language) for term in terms]
-        patterns = self._patterns[language]
-        folded = _folded(text, latin=language == "en" and all(start.isascii() for start, _ in patterns))
-        reach = self._length * 3 // 4
-        best, best_rank = None, (0, 0)
-        for start, pattern in patterns:
-            for place in _places(folded, start, pattern):
-                window = folded[place : place + reach]
-                found = [other.search(window) for _, other in patterns]
-                rank = (
-                    sum(map(bool, found)),
-                    -max(match.start() for match in found if match) if any(found) else 0,
-                )
-                if rank > best_rank:
-                    best, best_rank = place, rank
-                if len(patterns) == 1:
-                    return best
-        return best
+            self._patterns[language] = [_pattern(term, language) for term in self._in_text]
+        if not (patterns := self._patterns[language]):
+            return None
+        all_ascii = all(pattern.pattern.isascii() for pattern in patterns)
+        place = _best_place(_latin_folded(text) if all_ascii else text.lower(), patterns, self._length)
+        if place is None and not text.isascii() and not (all_ascii and language == "en"):
+            return _best_place(text.translate(_FOLDS), patterns, self._length)  # many times slower
+        return place
 
 
-def _pattern(term: Term, language: str) -> tuple[str, re.Pattern[str]]:
-    """Return how a term begins in folded text, and a pattern that roughly matches all of it."""
+def _best_place(folded: str, patterns: list[re.Pattern[str]], length: int) -> int | None:
+    """Return the place that the most terms follow, and the most closely."""
+    best, best_rank = None, (0, 0)
+    for pattern in patterns:
+        for place in islice(_places(folded, pattern), _PLACES if len(patterns) > 1 else 1):
+            window = folded[place : place + length * 3 // 4]
+            starts = [match.start() for other in patterns if (match := other.search(window))]
+            rank = (len(starts), -max(starts, default=0))
+            if best is None or rank > best_rank:
+                best, best_rank = place, rank
+    return best
+
+
+def _pattern(term: Term, language: str) -> re.Pattern[str]:
+    """Return a pattern that roughly matches a term in folded text."""
     parts = [spelled([word]) for word in term.words if word != BREAK] or [term.text]
     if len(parts) == 1 and not term.quoted and not term.prefix:
         start = root(parts[0], language)
         parts = [start if len(start) > 2 else parts[0]]
-    # One character, such as ß, may have folded to two, but has only one place in the folded text.
-    parts = [re.sub("(?<=s)s.*|(?<=[ao])e.*", "", part) if language != "en" else part for part in parts]
-    ending = (
-        r"\b"
-        if len(parts[-1]) < 3 and parts[-1].isascii() and parts[-1].isalnum() and not term.prefix
-        else ""
-    )
-    return parts[0], re.compile(r"[\W_]{0,5}".join(map(re.escape, parts)) + ending)
+    pattern = r"[\W_]{0,5}".join(map(re.escape, parts))
+    if language != "en":  # ß, æ and œ are two letters in a word, but have one place in the folded text
+        pattern = re.sub("(?<=s)s|(?<=[ao])e", r"\g<0>?", pattern)
+    too_short = len(parts[-1]) < 3 and parts[-1].isascii() and not term.prefix
+    return re.compile(pattern + ("(?![a-z0-9])" if too_short else ""))
 
 
-def _places(folded: str, start: str, pattern: re.Pattern[str]) -> Iterator[int]:
-    found = 0
+def _places(folded: str, pattern: re.Pattern[str]) -> Iterator[int]:
+    """Yield the matches that begin a word. With `\\b` in front, a pattern is searched for far more slowly."""
     for match in pattern.finditer(folded):
         place = match.start()
-        if not (place and start.isascii() and folded[place - 1].isalnum() and folded[place - 1].isascii()):
+        if not (place and _INSIDE_WORD.match(folded, place - 1)):
             yield place
-            if (found := found + 1) == _PLACES:
-                return
 
 
-def _folded(text: str, *, latin: bool) -> str:
-    """Return the text in lower case and without accents, character for character."""
-    if latin or text.isascii():
-        return text.encode("latin-1", "replace").translate(_latin_folds()).decode("latin-1")
-    return text.translate(_FOLDS)
+def _latin_folded(text: str) -> str:
+    """Return the text in lower case and without accents, character for character, as far as it is Latin-1."""
+    return text.encode("latin-1", "replace").translate(_latin_folds()).decode("latin-1")
 
 
 class _Folds(dict[int, str]):

@@ -5,20 +5,23 @@ from collections import Counter
 
 from indexer.backends.base import Reader, Search
 from indexer.query.analysis import words
-from indexer.query.clauses import Clause, Fuzzy, Sum, TextField
+from indexer.query.clauses import Clause, Fuzzy, Match, Sum, TextField
 from indexer.query.parser import parse
 from indexer.query.plan import plan, visible
 from indexer.query.tree import And, Node, Term, wanted
 
 _FIELDS: tuple[TextField, ...] = ("title", "content")
-# Pages read to learn which of the similar words is the common one.
-_SAMPLE = 8
+_SAMPLE_PAGES = 8
+_SAMPLE_CHARACTERS = 100_000
 # More unknown words than this are not slips of the finger.
 _MOST_MISSPELT = 3
 _SHORTEST_TO_MEND = 4
 _SHORTEST_TO_COMPLETE = 2
 
 _TYPED_WORD = re.compile(r"[^\W_]+")
+_LAST_WORD = re.compile(r"[^\W_]+\Z")
+_LAST_OPERATOR = re.compile(r"(\bOR |\b(?i:title|url):|(?<!\S)-)\Z")
+_IN_A_FILTER = re.compile(r"(?i)\b(site|type|filetype|lang|after|before):\S*\Z")
 
 Labels = frozenset[str] | None
 
@@ -43,18 +46,30 @@ def mend(reader: Reader, text: str, query: Node, filters: tuple[Node, ...], labe
 
 def complete(reader: Reader, text: str, limit: int, labels: Labels) -> list[str]:
     """Finish the last word with the commonest words of the pages that the rest of the query finds."""
-    last = re.search(r"[^\W_]+\Z", text)
+    last = _LAST_WORD.search(text)
     if not last or len(begun := words(last[0])) != 1 or len(begun[0]) < _SHORTEST_TO_COMPLETE:
         return []
     before = text[: last.start()]
-    if re.search(r"(?i)\b(site|type|filetype|lang|after|before):\S*\Z", before):
+    if _IN_A_FILTER.search(before):
         return []
-    rest = parse(re.sub(r"(\bOR |\w+:|-)\Z", "", before))
-    scope = (plan(rest, labels),) if any(wanted(rest)) else visible(labels)
-    found = reader.terms("content", begun[0], limit, Sum(must=scope) if scope else None)
-    counts = Counter(dict(found))
-    counts.update(dict(reader.terms("title", begun[0], limit, Sum(must=scope) if scope else None)))
-    return [before + word for word, _ in counts.most_common(limit)]
+    rest = parse(_LAST_OPERATOR.sub("", before))
+    leading = list(wanted(rest))
+    scope = (plan(rest, labels),) if leading else visible(labels)
+    counts: Counter[str] = Counter()
+    for field in _FIELDS:
+        counts.update(dict(reader.terms(field, begun[0], 2 * limit, Sum(must=scope) if scope else None)))
+    choices = [word for word, _ in counts.most_common(2 * limit)]
+    if leading:
+        following = {word: _pages_with(reader, (leading[-1].words[-1], word), scope) for word in choices}
+        # Inside an identifier or a phrase, any other word would find nothing.
+        inside = leading[-1].text.endswith(before[-1]) and bool(before[-1].strip() or before.count('"') % 2)
+        choices = sorted((it for it in choices if following[it] or not inside), key=lambda it: -following[it])
+    return [before + word for word in choices[:limit]]
+
+
+def _pages_with(reader: Reader, phrase: tuple[str, ...], scope: tuple[Clause, ...]) -> int:
+    anywhere = Sum(should=tuple(Match(field, phrase) for field in _FIELDS))
+    return reader.search(Search(Sum(must=(anywhere, *scope)), limit=0)).total
 
 
 def _known(reader: Reader, word: str, labels: Labels) -> bool:
@@ -62,17 +77,21 @@ def _known(reader: Reader, word: str, labels: Labels) -> bool:
 
 
 def _closest(reader: Reader, word: str, labels: Labels) -> str | None:
+    """Return the commonest of the most similar words, as learnt from a few pages that hold one."""
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
+    scope = visible(labels)
     for edits in (1, 2) if len(word) > 5 else (1,):
-        similar: Clause = Sum(should=tuple(Fuzzy(field, word, edits) for field in _FIELDS))
-        pages = reader.search(Search(Sum(must=(similar, *visible(labels))), limit=_SAMPLE)).documents
-        counts: Counter[str] = Counter()
-        for _, page in pages:
-            vocabulary = sorted({*words(page.title), *words(page.content)})
-            close = process.extract(word, vocabulary, scorer=OSA.distance, score_cutoff=edits, limit=None)
-            counts.update(found for found, _, _ in close)
-        if counts:
-            return counts.most_common(1)[0][0]
+        similar = Sum(should=tuple(Fuzzy(field, word, edits) for field in _FIELDS))
+        vocabulary: set[str] = set()
+        read = 0
+        for _, page in reader.search(Search(Sum(must=(similar, *scope)), limit=_SAMPLE_PAGES)).documents:
+            vocabulary.update(words(page.title), words(page.content))
+            if (read := read + len(page.content)) > _SAMPLE_CHARACTERS:
+                break
+        if close := process.extract(
+            word, sorted(vocabulary), scorer=OSA.distance, score_cutoff=edits, limit=10
+        ):
+            return max((found for found, _, _ in close), key=lambda it: _pages_with(reader, (it,), scope))
     return None

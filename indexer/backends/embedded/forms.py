@@ -14,6 +14,7 @@ from indexer.query.stemming import STEMMERS, root, stems
 _MOST_FORMS = 12
 # A shorter root would bring in a large part of the dictionary, for words that hardly inflect.
 _SHORTEST_ROOT = 2
+_LONGEST_ENDING = 8
 
 #: The languages in which they are forms of the word (`None` for all) -> each form's document count.
 Forms = dict[tuple[str, ...] | None, dict[str, int]]
@@ -37,7 +38,7 @@ class FormFinder:
             if start not in candidates:
                 found = dict(self._searcher.terms_with_prefix(field, start))
                 counts |= found
-                candidates[start] = list(found)
+                candidates[start] = [form for form in found if len(form) <= len(word) + _LONGEST_ENDING]
             stem, *others = stems([word, *candidates[start]], language)
             same = [form for form, other in zip(candidates[start], others, strict=True) if other == stem]
             for form in same[:_MOST_FORMS]:

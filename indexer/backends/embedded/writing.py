@@ -11,7 +11,8 @@ from indexer.backends.base import Rejected
 from indexer.backends.embedded.schema import open_index, to_tantivy
 from indexer.document import Document
 
-_THREADS = 1
+# Preparing documents in Python keeps up with two threads, and no more.
+_THREADS = 2
 _HEAP_BYTES = 100_000_000
 # Tantivy queues 10,000 documents, whatever their size. A commit drains the queue, and so bounds memory.
 _CHARACTERS_PER_COMMIT = 50_000_000
