@@ -43,7 +43,9 @@ def run(args: Namespace) -> int:
     rules = choose_rules(None, seeds=seeds, scope=args.scope, filter_file=args.filter, config=config)
     if not args.seed:
         # Any seed is possible, so only the filter file and the plugins can speak against a file: or ftp: URL.
-        rules = replace(rules, injected=("file:/", "ftp:/"))
+        rules = replace(
+            rules, injected=tuple(f"{scheme}:/" for scheme in ("ftp", *config["DOWNLOAD_HANDLERS"]))
+        )
     policy = UrlPolicy(rules, config)
     verdicts = (_verdict(url, normalizer, policy) for url in args.urls or _standard_input())
     if args.json:

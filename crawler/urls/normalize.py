@@ -1,19 +1,22 @@
 """Give each address one spelling, and resolve links to it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol, Self
 
 from ada_url import join_url
 
 from crawler.config import Config
 from crawler.plugins import build_all
-from crawler.urls.syntax import SCHEMES, BadUrl, standard_form
+from crawler.urls.parts import WEB_SCHEMES
+from crawler.urls.syntax import BadUrl, standard_form
 
 # An address as people type it: www.example.com/docs, or localhost:8000.
 _LACKS_SCHEME = re.compile(
     r"\s*(?:(?:[\w-]+\.)+[^\W\d][\w-]+|\d+(?:\.\d+){3}|localhost)(?::\d+)?(?:[/?#]|\s*$)"
 )
+# Any page may link to these. A file, or what a plugin's protocol serves, is linked only from its like.
+_OPEN_SCHEMES = (*WEB_SCHEMES, "ftp:")
 _MOST_REWRITES = 20
 _MOST_CACHED_LINKS = 50_000
 
@@ -28,7 +31,10 @@ class UrlNormalizer(Protocol):
 class Normalizer:
     """The standard form, then the normalisers until none changes the URL. One thread at a time may use it."""
 
-    def __init__(self, normalizers: Sequence[UrlNormalizer], *, max_length: int) -> None:
+    def __init__(
+        self, normalizers: Sequence[UrlNormalizer], *, schemes: Iterable[str], max_length: int
+    ) -> None:
+        self._schemes = tuple(dict.fromkeys(f"{scheme}:" for scheme in schemes))
         self._normalizers = normalizers
         self._max_length = max_length
         # Pages of one folder repeat each other's links, so results are kept by folder.
@@ -38,7 +44,12 @@ class Normalizer:
 
     @classmethod
     def from_settings(cls, config: Config) -> Self:
-        return cls(build_all("URL_NORMALIZERS", config), max_length=config["URL_MAX_LENGTH"])
+        added = (scheme for scheme, handler in config["DOWNLOAD_HANDLERS"].items() if handler)
+        return cls(
+            build_all("URL_NORMALIZERS", config),
+            schemes=("http", "https", "ftp", "file", *added),
+            max_length=config["URL_MAX_LENGTH"],
+        )
 
     def normalize(self, url: str) -> str | None:
         """Return None for a URL that cannot be crawled. `problem` tells why."""
@@ -87,8 +98,9 @@ class Normalizer:
             joined = join_url(self._base if self._page else "about:blank", href)
         except ValueError:
             return ""
-        target = (joined.startswith(SCHEMES) and self.normalize(joined.partition("#")[0])) or ""
-        if target.startswith("file:") and not self._page.startswith("file:"):
+        target = (joined.startswith(self._schemes) and self.normalize(joined.partition("#")[0])) or ""
+        scheme = target[: target.find(":") + 1]
+        if scheme not in _OPEN_SCHEMES and not self._page.startswith(scheme):
             target = ""
         if joined.startswith(self._page):
             # Links such as "#top" and "?page=2" lead elsewhere from the folder's other pages.
@@ -102,11 +114,11 @@ class Normalizer:
         if len(url) > 4 * self._max_length:
             raise self._too_long()
         try:
-            url = standard_form(url)
+            url = standard_form(url, self._schemes)
         except BadUrl:
             if not _LACKS_SCHEME.match(url):
                 raise
-            url = standard_form(f"http://{url.strip()}")
+            url = standard_form(f"http://{url.strip()}", self._schemes)
         rewrites = 0
         while len(url) <= self._max_length:
             for normalizer in self._normalizers:
@@ -117,7 +129,7 @@ class Normalizer:
                 if rewritten != url:
                     if rewritten is None:
                         raise BadUrl(f"is dropped by {type(normalizer).__name__}")
-                    rewritten = standard_form(rewritten)
+                    rewritten = standard_form(rewritten, self._schemes)
                     if rewritten != url:
                         break
             else:

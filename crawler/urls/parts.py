@@ -1,5 +1,8 @@
 """Take a normalised URL apart. These are string operations: they check nothing."""
 
+#: Other schemes reach whole disks and shares, so they are followed only below a seed.
+WEB_SCHEMES = ("http:", "https:")
+
 
 def origin_of(url: str) -> str:
     """Return scheme, host and port, such as "http://a.test:8080". A local file's is "file://"."""

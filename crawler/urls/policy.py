@@ -8,8 +8,8 @@ from crawler.config import Config
 from crawler.plugins import build_all, enabled
 from crawler.urls.domains import domain_of
 from crawler.urls.filter import UrlFilter, built_in_text
-from crawler.urls.parts import host_of
-from crawler.urls.roots import CONFINED_SCHEMES, is_below, without_scheme_and_www
+from crawler.urls.parts import WEB_SCHEMES, host_of
+from crawler.urls.roots import is_below, without_scheme_and_www
 from crawler.urls.rules import Rules, Scope
 
 _OUT_OF_SCOPE = {
@@ -17,9 +17,7 @@ _OUT_OF_SCOPE = {
     Scope.DOMAIN: "not in a seed's domain (scope domain); add a seed there, or use --scope web",
     Scope.PREFIX: "not below a seed's folder (scope prefix); add a seed there, or use --scope host",
 }
-_NOT_BELOW_SEED = (
-    "file: and ftp: URLs are followed only below a seed of that scheme; add its folder as a seed"
-)
+_NOT_BELOW_SEED = "URLs other than http: and https: are followed only below a seed; add its folder as a seed"
 
 
 class UrlTest(Protocol):
@@ -42,9 +40,9 @@ class UrlPolicy:
         self._confined_roots = {
             root
             for root in (*rules.roots, *rules.injected)
-            if root.startswith(CONFINED_SCHEMES) and root.endswith("/")
+            if not root.startswith(WEB_SCHEMES) and root.endswith("/")
         }
-        web_roots = [root for root in (*rules.roots, *rules.redirects) if root.startswith("http")]
+        web_roots = [root for root in (*rules.roots, *rules.redirects) if root.startswith(WEB_SCHEMES)]
         places, self._in_scope = _scope_test(rules.scope, web_roots)
         inputs = (
             rules.scope.value,
@@ -59,14 +57,14 @@ class UrlPolicy:
 
     def accepts(self, url: str) -> bool:
         return (
-            (self._in_scope(url) if url.startswith("http") else self._is_below_seed(url))
+            (self._in_scope(url) if url.startswith(WEB_SCHEMES) else self._is_below_seed(url))
             and self.filter.accepts(url)
             and not (self._plugins and self._plugin_rejection(url))
         )
 
     def rejection(self, url: str) -> str | None:
         """Return what rejects the URL and what to change, or None if it is accepted."""
-        if not url.startswith("http"):
+        if not url.startswith(WEB_SCHEMES):
             if not self._is_below_seed(url):
                 return _NOT_BELOW_SEED
         elif not self._in_scope(url):

@@ -5,9 +5,6 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
-#: These schemes reach whole disks, so they are followed only below a seed.
-CONFINED_SCHEMES = ("file:", "ftp:")
-
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}$")
 
 

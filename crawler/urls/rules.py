@@ -13,8 +13,8 @@ from crawler.config.textfile import read_text
 from crawler.errors import InputError
 from crawler.urls.domains import domain_of
 from crawler.urls.filter import UrlFilter
-from crawler.urls.parts import host_of, origin_of
-from crawler.urls.roots import CONFINED_SCHEMES, is_below, outermost, root_of, without_scheme_and_www
+from crawler.urls.parts import WEB_SCHEMES, host_of, origin_of
+from crawler.urls.roots import is_below, outermost, root_of, without_scheme_and_www
 
 FILTER_FILE_NAMES = ("crawl-urlfilter.txt", "regex-urlfilter.txt")
 _MOST_ROOTS_PER_SITE = 100
@@ -77,7 +77,7 @@ def with_injected(rules: Rules, origins: Iterable[str]) -> Rules:
     """Add the reach that injected seeds earn. Give URLs or origins, but file: and ftp: seeds as URLs."""
     earned = set(rules.injected)
     for url in origins:
-        if url.startswith(CONFINED_SCHEMES) and url != origin_of(url):
+        if not url.startswith(WEB_SCHEMES) and url != origin_of(url):
             earned.add(root_of(url))
         elif _is_local(host_of(url)):
             earned.add(origin_of(url))
@@ -87,7 +87,7 @@ def with_injected(rules: Rules, origins: Iterable[str]) -> Rules:
 
 def with_seed_redirect(rules: Rules, seed: str, target: str) -> Rules:
     """Take the place that a seed redirects to into the scope, if it is in the seed's domain."""
-    if rules.scope not in (Scope.HOST, Scope.PREFIX) or not target.startswith("http"):
+    if rules.scope not in (Scope.HOST, Scope.PREFIX) or not target.startswith(WEB_SCHEMES):
         return rules
     known = (*rules.roots, *rules.redirects)
     root = root_of(target)
@@ -131,7 +131,7 @@ def _thinned(roots: tuple[str, ...]) -> tuple[str, ...]:
     kept = []
     for origin, group in groupby(roots, origin_of):
         folders = list(group)
-        if len(folders) > _MOST_ROOTS_PER_SITE and not origin.startswith(CONFINED_SCHEMES):
+        if len(folders) > _MOST_ROOTS_PER_SITE and origin.startswith(WEB_SCHEMES):
             folders = [f"{origin}/"]
         kept += folders
     return tuple(kept)

@@ -6,8 +6,6 @@ from urllib.parse import quote
 
 from ada_url import URL
 
-SCHEMES = ("http:", "https:", "ftp:", "file:")
-
 
 class BadUrl(ValueError):
     """The message completes a sentence that starts with the URL."""
@@ -29,8 +27,8 @@ _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _HOST = re.compile(r"(?:(?:[a-z0-9_-]+\.)*[a-z0-9_-]+|\[[0-9a-f:]+\])(?::[0-9]+)?")
 
 
-def standard_form(url: str) -> str:
-    """Return the URL with no fragment, user or password. Raises `BadUrl`."""
+def standard_form(url: str, schemes: tuple[str, ...]) -> str:
+    """Return the URL with no fragment, user or password. `schemes` end in a colon. Raises `BadUrl`."""
     if _is_standard(url):
         return url
     try:
@@ -38,10 +36,10 @@ def standard_form(url: str) -> str:
     except ValueError:
         raise BadUrl("is not a valid URL") from None
     scheme, _, rest = parsed.href.partition("#")[0].partition(":")
-    if f"{scheme}:" not in SCHEMES:
-        raise BadUrl("is not an http, https, ftp or file URL")
+    if f"{scheme}:" not in schemes or not rest.startswith("//"):
+        raise BadUrl(f"does not start with {' or '.join(f'{known}//' for known in schemes)}")
     authority, _, target = rest[2:].partition("/")
-    host = authority.rpartition("@")[2].replace(".:", ":").removesuffix(".")
+    host = authority.rpartition("@")[2].replace(".:", ":").removesuffix(".").lower()
     path, _, query = _ESCAPE_OR_UNSAFE.sub(_respell, f"/{target}").partition("?")
     if scheme == "file":
         if host:

@@ -16,7 +16,7 @@ CARD = "BEGIN:VCARD\nFN:Help desk\nNOTE:Printers and passwords\nURL:http://help.
 
 @pytest.fixture(scope="module")
 def example_site_packages(tmp_path_factory):
-    """The docs' example, built as a wheel and unpacked into a scratch folder, which is all an install does."""
+    """The docs' example, built as a wheel and unpacked into a scratch folder."""
     scratch = tmp_path_factory.mktemp("example")
     source = shutil.copytree(ROOT / "docs" / "example-plugin", scratch / "source")
     build = "from setuptools.build_meta import build_wheel; build_wheel('dist')"

@@ -13,8 +13,8 @@ TOPICS = ["crawl", "urls", "fetch", "parse", "index", "search", "web", "elastics
 INTRODUCTION = """\
 # Settings
 
-Set these in `conf/cobnut.toml` or with `-s NAME=VALUE`; see [Configuration](configuration.md). Defaults are shown
-as JSON. This page is generated from `settings/` by `python -m tests.docs.settings_reference`.
+Set these in `conf/cobnut.toml` or with `-s NAME=VALUE`; see [Configuration](configuration.md). Defaults are
+shown as JSON. This page is generated from `settings/` by `python -m tests.docs.settings_reference`.
 """
 
 

@@ -33,7 +33,10 @@ def read(*sources):
             "seeds.csv",
             "Our sites;;\n;;\nteam;URL;Score\ncafé;http://a.test/;2,5\n;http://b.test/x,y;\n".encode(),
         ),
-        ("seeds.txt", 'URL\nA.test\tNutch.Score = 2.5E+00\tteam=café\n"http://b.test/x,y"  # shop\n'.encode()),
+        (
+            "seeds.txt",
+            'URL\nA.test\tNutch.Score = 2.5E+00\tteam=café\n"http://b.test/x,y"  # shop\n'.encode(),
+        ),
     ],
 )
 def test_a_file_as_people_save_it(tmp_path, name, content):
@@ -56,7 +59,7 @@ def test_urls_and_folders(tmp_path):
     ("line", "cause"),
     [
         (b"not a url", "not a valid URL"),
-        (b"htp://a.test/", "not an http"),
+        (b"htp://a.test/", "does not start with http://"),
         (b"http://a.test/ http://b.test/", "a line of its own"),
         (b"http://a.test/?a=1 http://b.test/", "a line of its own"),
         (b"http://a.test/\tnutch.score=nan", "must be a number"),

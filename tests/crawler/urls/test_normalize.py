@@ -9,7 +9,6 @@ from w3lib.url import safe_url_string
 
 from crawler.config.load import load_config
 from crawler.errors import InputError
-from crawler.urls import syntax
 from crawler.urls.domains import domain_of
 from crawler.urls.normalize import Normalizer
 from crawler.urls.parts import host_of, origin_of
@@ -60,7 +59,7 @@ def test_what_may_choose_a_page_stays(path):
         ("1.5", "not a valid URL"),
         ("", "not a valid URL"),
         ("http://a.test,b/", "no valid host"),
-        ("mailto:a@a.test", "not an http"),
+        ("mailto:a@a.test", "does not start with http://"),
         ("file://server/share", "mount the share"),
         ("http://a.test/" + "x" * 4096, "URL_MAX_LENGTH"),
     ],
@@ -84,6 +83,16 @@ def test_only_a_file_links_to_a_file():
     assert NORMALIZER.resolve("http://a.test/", "file:///srv/b") is None
 
 
+def test_a_protocol_plugin_adds_its_scheme():
+    normalizer = Normalizer.from_settings(
+        load_config(overrides={"DOWNLOAD_HANDLERS": {"smb": "own.Handler"}})
+    )
+    assert NORMALIZER.normalize("smb://files/share/") is None
+    assert normalizer.normalize("smb:share") is None
+    assert normalizer.resolve("smb://Files/share/", "a b.doc") == "smb://files/share/a%20b.doc"
+    assert normalizer.resolve("http://a.test/", "smb://files/share/") is None
+
+
 PIECES = [*"/?#%.:;&=@[]\\ \t'é|aZ0", "..", "%2e", "%2F", "%4", "%36", "//", "http:", "xn--", ";jsessionid=1"]
 TAILS = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 STARTS = ["http://a.test/", "https://a.test:443/", "http://a", "http://1.2.3.", "ftp://a.test/", "file:///"]
@@ -97,7 +106,7 @@ def test_the_normal_form_is_final_and_is_what_scrapy_requests(url):
     if normal:
         assert NORMALIZER.normalize(normal) == normal == safe_url_string(normal)
         # The leading space takes it off the fast path.
-        assert syntax.standard_form(f" {normal}") == normal
+        assert NORMALIZER.normalize(f" {normal}") == normal
 
 
 @hypothesis_settings(max_examples=1000)
@@ -155,13 +164,18 @@ def test_a_bad_rewrite_rule_is_named(tmp_path, pattern, substitution):
 @pytest.mark.parametrize(
     ("url", "origin", "host", "domain"),
     [
-        ("https://www.example.co.uk:8443/a", "https://www.example.co.uk:8443", "www.example.co.uk", "example.co.uk"),
+        (
+            "https://www.example.co.uk:8443/a",
+            "https://www.example.co.uk:8443",
+            "www.example.co.uk",
+            "example.co.uk",
+        ),
         ("http://one.github.io/", "http://one.github.io", "one.github.io", "one.github.io"),
         ("http://wiki.corp.internal/", "http://wiki.corp.internal", "wiki.corp.internal", "corp.internal"),
         ("http://10.0.0.1/", "http://10.0.0.1", "10.0.0.1", "10.0.0.1"),
         ("http://[::1]:81/a", "http://[::1]:81", "::1", "::1"),
         ("file:///a", "file://", "", ""),
     ],
-)  # fmt: skip
+)
 def test_parts(url, origin, host, domain):
     assert (origin_of(url), host_of(url), domain_of(host)) == (origin, host, domain)

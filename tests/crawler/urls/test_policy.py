@@ -70,8 +70,8 @@ def test_the_filter_file_in_conf(tmp_path, name):
     assert not accepts(choose(None, SEED, config=load_config(tmp_path)), "http://docs.a.test/hr/pay")
 
 
-def test_files_only_below_a_seed(tmp_path):
-    seed = (tmp_path / "v1.x").as_uri()
+@pytest.mark.parametrize("seed", ["file:///srv/v1.x", "ftp://a.test/pub", "smb://a.test/share"])
+def test_files_only_below_a_seed(seed):
     for rules in (choose(None, seed), with_injected(choose(), [seed])):
         assert accepts(rules, seed)
         assert accepts(rules, f"{seed}/a/b.txt")
