@@ -34,7 +34,7 @@ EXTENSION_POINTS = {
     "DOWNLOAD_HANDLERS": ExtensionPoint("Protocols", Shape.TABLE),
     "PARSERS": ExtensionPoint("Parsers", Shape.TABLE),
     "SCORER": ExtensionPoint("Scoring", Shape.SINGLE),
-    "INDEXING_FILTERS": ExtensionPoint("Indexing filters", Shape.CHAIN),
+    "INDEXING_FILTERS": ExtensionPoint("Indexing filters", Shape.CHAIN, "filter"),
     "INDEX_BACKENDS": ExtensionPoint("Index backends", Shape.TABLE),
 }
 

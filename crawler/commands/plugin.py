@@ -41,9 +41,7 @@ def add_arguments(parser: CommandParser) -> None:
 
 def run(args: Namespace) -> int:
     config = config_from(args)
-    listed = [
-        plugin for setting in EXTENSION_POINTS if setting in config for plugin in _enabled_in(setting, config)
-    ]
+    listed = [plugin for setting in EXTENSION_POINTS for plugin in _enabled_in(setting, config)]
     if args.id:
         return _run_one(args.id, args.arguments, listed, config)
     if args.json:
