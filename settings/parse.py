@@ -41,7 +41,7 @@ PARSER_COMMANDS: dict[str, list[str]] = {}
 PARSER_PROCESSES = 0
 
 #: Seconds that one document may take. A PDF of thousands of pages needs a few.
-PARSER_TIMEOUT = 60.0
+PARSER_TIMEOUT = 30.0
 
 #: Megabytes that one parser process may use. A page's tree takes up to 20 times the size of its HTML.
 PARSER_MEMORY_MB = 1024
@@ -49,8 +49,11 @@ PARSER_MEMORY_MB = 1024
 #: Links read from one document. A sitemap holds up to 50,000, and the index of a large manual about as many.
 PARSER_MAX_LINKS = 200_000
 
+#: Tags read from one HTML page, which bounds the memory of its tree. It takes about 15 MB of dense markup.
+PARSER_MAX_TAGS = 1_000_000
+
 #: Levels of nested HTML elements. Building the tree takes time by the square of its depth.
-PARSER_MAX_NESTING = 5000
+PARSER_MAX_NESTING = 1000
 
 #: Megabytes that one document may unpack to, over all its members and levels. A sitemap may have 50.
 ARCHIVE_MAX_MB = 128

@@ -49,7 +49,7 @@ def canonical_header(content: Content, links: Links) -> str:
 
 
 def one_line(text: str, limit: int = MAX_TITLE) -> str:
-    return " ".join(text.split())[:limit]
+    return " ".join(text.strip()[: 8 * limit].split())[:limit]
 
 
 def tidy_lines(text: str) -> str:

@@ -27,6 +27,7 @@ def serve(channel: socket.socket) -> None:
     # A page makes thousands of objects and no cycles, so frequent collections would find nothing.
     gc.freeze()
     gc.set_threshold(100_000)
+    _silence_libraries()
     channel.sendall(frame(Parse()))  # ready
 
     decoder = msgspec.msgpack.Decoder(Content)
@@ -48,6 +49,12 @@ def _limit_memory(limit: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # the system's own limit is lower
         resource.setrlimit(resource.RLIMIT_DATA, (limit, resource.getrlimit(resource.RLIMIT_DATA)[1]))
+
+
+def _silence_libraries() -> None:
+    """What C and Rust code says of a broken file is not for the terminal. Python's logging still gets out."""
+    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def _live_as_long_as_parent() -> None:

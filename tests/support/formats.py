@@ -82,8 +82,8 @@ def docx(paragraphs, more=None):
         ),
         "word/document.xml": '<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
         f' xmlns:r="{_RELATIONSHIPS}"><w:body>{body}</w:body></w:document>',
-        "docProps/core.xml": f'<cp:coreProperties xmlns:cp="{metadata}/metadata/core-properties" {_DUBLIN_CORE}>'
-        f"<dc:title>{TITLE}</dc:title><dc:creator>{AUTHOR}</dc:creator></cp:coreProperties>",
+        "docProps/core.xml": f'<cp:coreProperties xmlns:cp="{metadata}/metadata/core-properties"'
+        f" {_DUBLIN_CORE}><dc:title>{TITLE}</dc:title><dc:creator>{AUTHOR}</dc:creator></cp:coreProperties>",
     }
     return archive(parts | (more or {}))
 

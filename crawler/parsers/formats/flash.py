@@ -173,4 +173,6 @@ def _glyph_runs(bits: Bits, *, colour_size: int) -> Iterator[tuple[int, list[int
         bits.take((colour_size if flags & 0x04 else 0) + 2 * (flags & 0x0B).bit_count())  # x, y, height
         if flags & 0x02:
             yield font, []
-        yield font, [bits.bits(glyph_bits + advance_bits) >> advance_bits for _ in range(bits.integer(1))]
+        count, width, mask = bits.integer(1), glyph_bits + advance_bits, (1 << glyph_bits) - 1
+        entries = bits.bits(count * width)
+        yield font, [entries >> place * width + advance_bits & mask for place in reversed(range(count))]

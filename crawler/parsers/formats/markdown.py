@@ -27,11 +27,16 @@ class MarkdownParser:
             links.add(link[2], link[1])
             return link[1]
 
+        def take_definition(definition: re.Match[str]) -> str:
+            take_link(definition)
+            return ""
+
         headings = []
         parts = _FENCE.split(f"\n{source}")
         for index in range(0, len(parts), 2):  # the others are code
-            links.extend((href, label) for label, href in _DEFINITION.findall(parts[index]))
-            parts[index] = _LINK.sub(take_link, _IMAGE.sub(r"\1", _DEFINITION.sub("", parts[index])))
+            parts[index] = _LINK.sub(
+                take_link, _IMAGE.sub(r"\1", _DEFINITION.sub(take_definition, parts[index]))
+            )
             headings += [
                 (hashed or underlined).strip("# ") for hashed, underlined in _HEADING.findall(parts[index])
             ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from io import BytesIO
-from typing import IO
+from typing import IO, Literal
 from zipfile import ZipFile
 
 import msgspec
@@ -14,17 +14,22 @@ from office_oxide import Document, OfficeOxideError
 from crawler.parsers.base import Member, Unreadable
 from crawler.parsers.fields import tidy_lines, timestamp
 from crawler.parsers.links import Links
-from crawler.parsers.sniff import OLE_SIGNATURE
+from crawler.parsers.sniff import OLE_SIGNATURE, content_types
 from crawler.records import Content, Parse
 
 # Characters. The library's model of a workbook, which has its links, takes far more memory than its text.
 MAX_MODELLED_SHEET = 2_000_000
 
+_NEW_FORMATS: dict[str, Literal["docx", "xlsx", "pptx"]] = {
+    "document": "docx",
+    "sheet": "xlsx",
+    "presentation": "pptx",
+}
+
 # Searching the model's JSON is many times faster than walking a tree with an object for each cell and run.
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
-_RUN = re.compile(rf'"type":"text","text":({_STRING})')
-_LINKED_RUN = re.compile(rf'{_RUN.pattern}[^{{}}]*?"hyperlink":({_STRING})[^{{}}]*+}}(,{{)?')
-_HEADING = re.compile(rf'"type":"heading","level":\d+,"content":\[((?:{_STRING}|[^"\]]++|\](?<=\d\]))*+)\]')
+_RUN = re.compile(rf'\{{"type":"text","text":({_STRING})')
+_LINK_AND_REST = re.compile(rf'"hyperlink":({_STRING})[^{{}}]*+}},?')
 
 
 class _Properties(msgspec.Struct):
@@ -37,8 +42,14 @@ class _Properties(msgspec.Struct):
     modified: str = ""
 
 
+class _Block(msgspec.Struct):
+    type: str = ""
+    content: msgspec.Raw = msgspec.Raw()
+
+
 class _Section(msgspec.Struct):
     title: str = ""
+    elements: list[_Block] = []
     speaker_notes: msgspec.Raw = msgspec.Raw()
 
 
@@ -49,7 +60,7 @@ class _Model(msgspec.Struct):
 
 class OfficeParser:
     def parse(self, content: Content, links: Links) -> Parse:
-        with closing(_open(content.body)) as document:
+        with closing(_open(content)) as document:
             parse = Parse(text=tidy_lines(document.plain_text()))
             is_workbook = document.format.startswith("xls")
             if is_workbook and len(parse.text) > MAX_MODELLED_SHEET:
@@ -58,17 +69,17 @@ class OfficeParser:
             json = document.to_ir_json()
             model = msgspec.json.decode(json, type=_Model)
             if document.format == "ppt":  # its notes are missing from the plain text
-                notes = [_text(bytes(section.speaker_notes).decode(), " ") for section in model.sections]
+                notes = [_text(section.speaker_notes, " ") for section in model.sections]
                 parse.text = "\n".join(filter(None, [parse.text, *notes]))
 
-        if '"hyperlink"' in json:
-            links.extend(_links(json))
+        links.extend(_links(json))
         links.find_in(parse.text)
         properties = model.metadata
         if is_workbook:
             parse.headings = [section.title for section in model.sections]
         else:
-            parse.headings = [_text(runs, "") for runs in _HEADING.findall(json)]
+            blocks = (block for section in model.sections for block in section.elements)
+            parse.headings = [_text(block.content, "") for block in blocks if block.type == "heading"]
         # For want of a title the library gives the first sheet's name, which says less than the file's.
         if not (is_workbook and properties.title in parse.headings[:1]):
             parse.title = properties.title or next(iter(parse.headings), "")
@@ -88,37 +99,39 @@ class OfficeParser:
                         yield name, partial(_open_embedded, package, name)
 
 
-def _open(body: bytes) -> Document:
+def _open(content: Content) -> Document:
+    body = content.body
     try:
         if body.startswith(OLE_SIGNATURE):
             if "EncryptedPackage".encode("utf-16-le") in body:
                 raise Unreadable("encrypted: it needs a password")
             return Document.from_bytes(body, "doc")  # among the old formats it finds the right one itself
-        if b"word/document" in body:
-            return Document.from_bytes(body, "docx")
-        return Document.from_bytes(body, "pptx" if b"ppt/presentation.xml" in body else "xlsx")
+        return Document.from_bytes(
+            body, _NEW_FORMATS.get(content_types(content)[0].rpartition(".")[2], "docx")
+        )
     except OfficeOxideError as error:
         if re.search("encrypt|password", str(error), re.IGNORECASE):
             raise Unreadable("encrypted: it needs a password") from error
         raise
 
 
-def _text(json: str, separator: str) -> str:
-    return separator.join(map(msgspec.json.decode, _RUN.findall(json)))
+def _text(json: msgspec.Raw, separator: str) -> str:
+    return separator.join(map(msgspec.json.decode, _RUN.findall(str(json, "utf-8"))))
 
 
-def _links(json: str) -> Iterator[tuple[str, str]]:
+def _links(json: str) -> list[tuple[str, str]]:
     """A link whose words differ in style is a row of runs with one address."""
-    href, anchor, end = "", "", 0
-    for run in _LINKED_RUN.finditer(json):
-        target = msgspec.json.decode(run[2])
-        if href and (target != href or run.start() != end):
-            yield href, anchor
-            anchor = ""
-        href, end = target, run.end()
-        anchor += msgspec.json.decode(run[1])
-    if href:
-        yield href, anchor
+    found: list[tuple[str, str]] = []
+    end = 0
+    for link in _LINK_AND_REST.finditer(json):
+        href = msgspec.json.decode(link[1])
+        run = _RUN.match(json, max(end, json.rfind('{"type":', end, link.start())))
+        anchor = msgspec.json.decode(run[1]) if run else ""
+        if run and found and run.start() == end and found[-1][0] == href:
+            anchor = found.pop()[1] + anchor
+        found.append((href, anchor))
+        end = link.end()
+    return found
 
 
 def _open_embedded(package: ZipFile, name: str) -> IO[bytes]:

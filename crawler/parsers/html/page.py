@@ -10,8 +10,8 @@ from crawler.parsers.fields import decode
 from crawler.parsers.formats.javascript import url_literals
 from crawler.parsers.html.head import read_head
 from crawler.parsers.html.maintext import main_text
-from crawler.parsers.html.nesting import flatten, too_deep
 from crawler.parsers.html.outline import Outline
+from crawler.parsers.html.oversize import first_tags, flatten, too_deep
 from crawler.parsers.links import Links
 from crawler.records import Content, Parse
 
@@ -21,17 +21,27 @@ _PERMALINK_MARKS = frozenset("¶§#🔗⚓\uf0c1")  # the last is the chain in a
 
 
 class HtmlParser:
-    def __init__(self, *, agent: str, max_nesting: int) -> None:
+    def __init__(self, *, agent: str, max_tags: int, max_nesting: int) -> None:
         self._agent = agent.lower()
+        self._max_tags = max_tags
         self._max_nesting = max_nesting
 
     @classmethod
     def from_settings(cls, config: Config) -> Self:
-        return cls(agent=config.get("AGENT_NAME", "cobnut"), max_nesting=config["PARSER_MAX_NESTING"])
+        return cls(
+            agent=config["AGENT_NAME"],
+            max_tags=config["PARSER_MAX_TAGS"],
+            max_nesting=config["PARSER_MAX_NESTING"],
+        )
 
     def parse(self, content: Content, links: Links) -> Parse:
         parse = Parse()
         html = decode(content)
+        if len(start := first_tags(html, self._max_tags)) < len(html):
+            html = start
+            parse.problem = (
+                f"past a limit: only the first {self._max_tags:,} tags were read (PARSER_MAX_TAGS)"
+            )
         if too_deep(html, self._max_nesting):
             html = flatten(html)
             parse.problem = (

@@ -157,8 +157,8 @@ def test_addresses_in_running_text(parse):
 
 
 def test_a_script_gives_links_only(parse):
-    code = r"""menu = ["../a.html", 'https:\/\/b.test\/x', "text/html", "/api/delete", ".html", `/p/${id}.html`];
-        get("http://b.test/item/" + id); make("http://www.w3.org/2000/svg")"""
+    code = r"""menu = ["../a.html", 'https:\/\/b.test\/x', "text/html", "/api/delete", ".html"];
+        go(`/p/${id}.html`); get("http://b.test/item/" + id); make("http://www.w3.org/2000/svg")"""
     result = parse(code, "application/x-javascript")
     assert (result.targets, result.text, result.noindex) == (
         ["http://a.test/a.html", "https://b.test/x"],

@@ -235,6 +235,13 @@ def test_links_past_the_limit_are_reported(parse):
     assert "PARSER_MAX_LINKS" in result.problem
 
 
+def test_tags_past_the_limit_are_reported(parse):
+    assert parse("<p>a<p>b<p>c", PARSER_MAX_TAGS=3).problem == ""
+    result = parse("<p>a<p>b<p>c", PARSER_MAX_TAGS=2)
+    assert result.text == "a\nb"
+    assert "PARSER_MAX_TAGS" in result.problem
+
+
 def test_sloppy_html_is_not_taken_for_deep_nesting(parse):
     result = parse("<table>" + "<tr><td><font size=2>cell<br>" * 20_000)
     assert (result.problem, result.text.count("cell")) == ("", 20_000)

@@ -98,12 +98,12 @@ def test_pages_do_not_wait_for_a_slow_one(tmp_path, padding):
 
 
 def test_deep_nesting_and_a_million_links_stay_within_the_limits():
-    deep = "<title>Deep</title>" + "<div>" * 500_000 + "<a href=b>bottom</a>" + "</div>" * 500_000
-    links = "".join(f'<a href="/{number}">link</a>' for number in range(1_000_000))
+    deep = "<title>Deep</title>" + "<div>" * 200_000 + "<a href=b>bottom</a>" + "</div>" * 200_000
+    links = "".join(f'<li><a href="/{number}">link</a></li>' for number in range(1_000_000))
     deep, links, after = parse_all(map(page, (deep, links, "<p>after")))
     assert (deep.title, deep.text, deep.targets) == ("Deep", "bottom", ["http://a.test/b"])
     assert "PARSER_MAX_NESTING" in deep.problem
-    assert "PARSER_MAX_LINKS" in links.problem
+    assert links.problem.startswith("past a limit")
     assert len(links.targets) == defaults()["PARSER_MAX_LINKS"]
     assert after.text == "after"
 

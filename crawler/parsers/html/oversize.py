@@ -1,16 +1,23 @@
-"""Spot HTML that is nested too deeply to build a tree from, before trying to."""
+"""Spot HTML that is too large, or nested too deeply, to build a tree from, before trying to."""
 
 import re
 
-_WORTH_CHECKING = 100_000  # characters; no nesting within less takes long
-_CHUNK = 16_384
+_WORTH_CHECKING = 50_000  # characters; no nesting within less takes long
+_CHUNK = 4096
 # All tags but those that hold nothing, that need no end tag, or that give the page its links and title.
 _NESTING = (
     r"(?!(?:a|area|base|body|br|col|d[dt]|embed|frame|head|hr|html|iframe|img|input|li|link|meta|option"
-    r"|p|param|script|source|style|t[dhr]|textarea|title|track|wbr)[\s/>])[a-z][\w:-]*+(?![^<>]*+(?<=/)>)"
+    r"|p|param|script|source|style|t[dhr]|textarea|title|track|wbr"
+    r"|circle|ellipse|line|path|polygon|polyline|rect|stop|use|mspace)[\s/>])[a-z][\w:-]*+"
 )
 _NESTING_TAG = re.compile(f"</?{_NESTING}", re.IGNORECASE)
 _COUNTED_TAG = re.compile(rf"<(/?)(?:(table|t[dh])(?=[\s>])|{_NESTING})", re.IGNORECASE)
+
+
+def first_tags(html: str, limit: int) -> str:
+    """Return all that comes before the first tag past the limit."""
+    past = len(html) > limit and re.match(f"(?:[^<]*+<){{{limit + 1}}}+", html)
+    return html[: past.end() - 1] if past else html
 
 
 def too_deep(html: str, limit: int) -> bool:
