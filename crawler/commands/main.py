@@ -63,3 +63,7 @@ def _overview() -> str:
         lines += ["", f"{group}:", *(f"  {name:<15}{summary}" for name, (_, summary) in commands.items())]
     lines += ["", "example:", "  cobnut crawl https://docs.example.com/ && cobnut search install"]
     return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,5 +1,6 @@
 """Options as Nutch users and others spell them, and the options that commands share."""
 
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +14,9 @@ Number = TypeVar("Number", int, float)
 
 class CommandParser(ArgumentParser):
     """Declare an option once, as `--top-n`; `-topN`, `-topn` and `--topN` then work too."""
+
+    #: Take an unknown `-word` as a positional argument, with a space before it.
+    dashed_words = False
 
     def __init__(self, name: str, summary: str, example: str) -> None:
         super().__init__(
@@ -31,6 +35,8 @@ class CommandParser(ArgumentParser):
             name, equals, value = argument.partition("=")
             if name.startswith("-") and _bare(name) in long_options:
                 argument = long_options[_bare(name)] + equals + value
+            elif self.dashed_words and re.fullmatch("-[^-][^=]*", argument):
+                argument = argument if argument in self._option_string_actions else f" {argument}"
             respelled.append(argument)
         if end < len(argv):
             return self.parse_args(respelled + argv[end:])

@@ -10,6 +10,7 @@ from crawler.store.sql import literals
 CLEARING = literals((Outcome.NOT_FOUND, Outcome.ROBOTS_DENIED, Outcome.FILTERED, Outcome.REDIRECT_PERM))
 
 _FAILING = literals((Outcome.FAILED, Outcome.DEFERRED))
+_RENEWED = ("etag", "last_modified", "access")  # by "not modified" too
 _ONE_DAY = clock.DAY // clock.SECOND
 
 
@@ -20,7 +21,8 @@ def next_states(attempts: str, old_pages: str, run: int, config: Config) -> str:
     must be replaced; and `was_linked`, for one that may have had links before.
     """
     content = ", ".join(
-        f"CASE WHEN gains THEN new.{name} WHEN keeps THEN old.{name} END AS {name}"
+        f"CASE WHEN {'confirmed' if name in _RENEWED else 'gains'} THEN new.{name} "
+        f"WHEN keeps THEN old.{name} END AS {name}"
         for name in CONTENT_COLUMNS
     )
     return f"""

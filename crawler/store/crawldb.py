@@ -1,11 +1,13 @@
 """The crawldb: every known URL and its state. The view `crawldb` joins its tables into one row a URL."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
+import duckdb
 import msgspec
 
 from crawler import clock
+from crawler.errors import InputError
 from crawler.store.database import Database, DatabaseManifest
 from crawler.store.sql import literal
 from crawler.store.table import Table
@@ -159,10 +161,9 @@ class RunRecord(msgspec.Struct):
 
     started_at: int
     finished_at: int = 0
+    depth: int = 0
     #: The topN level that each of its segments belongs to, by name.
     levels: dict[str, int] = {}
-    #: The index may hold documents that this new crawldb has never heard of.
-    check_strays: bool = False
 
 
 class CrawlDbManifest(DatabaseManifest, kw_only=True):
@@ -185,6 +186,16 @@ class CrawlDb(Database[CrawlDbManifest]):
     TABLES = (URLS, PAGES, LINKS, LASTMODS, EXCLUDED, RUNS)
     HOW_TO_MAKE = "Make one with `cobnut crawl` or `cobnut inject`, or name the right folder."
     MANIFEST = CrawlDbManifest
+
+    def set_fetch_intervals(self, intervals: Mapping[str, int]) -> None:
+        """Remember the setting FETCH_INTERVALS, so that every reader sees the same due times."""
+        for pattern in intervals:
+            try:
+                self.sql.execute(f"SELECT regexp_matches('', {literal(pattern)})")
+            except duckdb.Error as error:
+                raise InputError(f"FETCH_INTERVALS: `{pattern}` is no regular expression. {error}") from error
+        self.manifest.fetch_intervals = dict(intervals)
+        self.define_views([])
 
     def define_views(self, tables: Iterable[Table]) -> None:
         super().define_views(tables)

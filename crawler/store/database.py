@@ -1,6 +1,5 @@
 """A folder of layered tables with one manifest, one writer at a time, and readers that take no lock."""
 
-import fcntl
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import ClassVar, Generic, Self, TypeVar
 
 import msgspec
 
-from crawler.errors import CobnutError, InputError
+from crawler.errors import InputError
 from crawler.store import files
 from crawler.store.sql import Connection, hold, scan, write_parquet
 from crawler.store.table import Table
@@ -70,13 +69,7 @@ class Database(Generic[State]):
             if not create:
                 raise cls._missing(path)
             _claim_folder(path, cls.KIND)
-        with (path / "lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise CobnutError(
-                    f"Another process is writing to {path}. Wait for it to end, or use another folder."
-                ) from None
+        with files.locked(path):
             database = cls(path, sql, create=create)
             if not cls.exists(path):
                 database.commit()

@@ -1,8 +1,10 @@
 """Durable files, manifests, and the grace that readers get before a superseded file goes."""
 
+import fcntl
 import os
 import secrets
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -36,6 +38,19 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the folder's only writer. The lock dies with the process."""
+    with (folder / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise CobnutError(
+                f"Another process is writing to {folder}. Wait for it to end, or use another folder."
+            ) from None
+        yield
 
 
 def draft_of(path: Path) -> Path:

@@ -93,6 +93,12 @@ def hold_lists(sql: Connection, name: str, columns: Columns, *lists: Sequence[An
     sql.unregister("python_lists")
 
 
+def drop_held(sql: Connection) -> None:
+    """Give back the memory of all temporary tables."""
+    for (name,) in sql.execute("SELECT table_name FROM duckdb_tables() WHERE temporary").fetchall():
+        sql.execute(f"DROP TABLE {name}")
+
+
 def value(sql: Connection, query: str) -> Any:
     """Return the first column of the first row, or None."""
     row = sql.execute(query).fetchone()

@@ -1,0 +1,59 @@
+"""`cobnut crawl`: the spider `site`, with a summary at the end."""
+
+import os
+import sys
+from argparse import Namespace
+from dataclasses import asdict
+
+from crawler.commands.options import CommandParser, at_least
+from crawler.commands.output import say, say_json, warn
+from crawler.commands.spider import add_fetch_options, run_spider
+from crawler.errors import Exit
+
+EXAMPLE = """\
+cobnut crawl https://docs.example.com/ -depth 3
+cobnut crawl urls/ -dir crawl -depth 5 -topN 1000 --serve
+cobnut crawl -dir crawl --refresh"""
+
+
+def add_arguments(parser: CommandParser) -> None:
+    option = parser.add_argument
+    option("seeds", nargs="*", metavar="SEED", help="a URL, a file of URLs, or a folder of such files")
+    parser.add_dir()
+    option("--depth", type=at_least(1), metavar="N", help="levels of links; 1 is the seeds alone (default: 5)")
+    option("--top-n", type=at_least(1), metavar="N", help="most pages a level, best first")
+    option("--scope", choices=["host", "domain", "prefix", "web"], help="how far from the seeds to go (default: host)")
+    option("--filter", metavar="FILE", help="URL rules, as in Nutch's crawl-urlfilter.txt")
+    option("--adddays", type=at_least(0), metavar="N", help="fetch what would be due this many days from now")
+    option("--refresh", action="store_true", help="check every page now, due or not")
+    option("--confirm-deletes", action="store_true", help="apply deletions that were held")
+    parser.add_index()
+    option("--serve", action="store_true", help="serve the search page afterwards")
+    add_fetch_options(parser)
+    parser.add_json()
+
+
+def run(args: Namespace) -> int:
+    arguments = {name: getattr(args, name) for name in ("seeds", "dir", "depth", "top_n", "scope", "filter", "adddays", "refresh")}
+    spider = run_spider("site", args, arguments, INDEX_URL=args.index, INDEX_CONFIRM_DELETES=args.confirm_deletes or None)
+    if not (summary := spider.summary):
+        return int(spider.status)
+    if args.json:
+        say_json(asdict(summary))
+    else:
+        say(summary.text())
+    for remark in filter(None, (*summary.attention, summary.error)):
+        warn(f"cobnut: {remark}")
+    if args.serve and summary.status is not Exit.FAILED:
+        _become_server(args)
+    return int(summary.status)
+
+
+def _become_server(args: Namespace) -> None:
+    """A new program in this process's place gives back the crawl's memory."""
+    command = [sys.executable, "-P", "-m", "crawler.commands.main", "serve", "--dir", str(args.dir)]
+    for option, value in (("--index", args.index), ("--conf", args.conf)):
+        command += [option, str(value)] if value else []
+    command += [f"--set={name}={value}" for name, value in args.overrides]
+    sys.stdout.flush()
+    os.execv(sys.executable, command)

@@ -1,0 +1,33 @@
+"""`scrapy crawl`, with our messages and exit statuses."""
+
+import logging
+from argparse import Namespace
+from typing import Any
+
+from scrapy.commands import crawl
+
+from crawler.commands.output import printable
+from crawler.commands.spider import drive
+from crawler.errors import CobnutError, Exit
+from crawler.spiders.fetching import FetchingSpider
+
+logger = logging.getLogger("cobnut")
+
+
+class Command(crawl.Command):
+    def _run_crawler(self, spidercls: Any, opts: Namespace) -> None:
+        assert self.crawler_process
+        if not issubclass(self.crawler_process.spider_loader.load(spidercls), FetchingSpider):
+            super()._run_crawler(spidercls, opts)
+            return
+        try:
+            spider = drive(self.crawler_process, self._create_crawler(spidercls), opts.spargs)
+        except (CobnutError, OSError) as error:
+            logger.error(printable(str(error)))
+            self.exitcode = getattr(error, "status", Exit.FAILED)
+            return
+        if summary := getattr(spider, "summary", None):
+            logger.info(printable(summary.text()))
+            for remark in filter(None, (*summary.attention, summary.error)):
+                logger.error(printable(remark))
+        self.exitcode = spider.status

@@ -1,0 +1,185 @@
+"""What a run did, in numbers and in words, and the exit status that follows."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from crawler import clock
+from crawler.config import Config
+from crawler.cycle.indexing import IndexReport
+from crawler.errors import Exit
+from crawler.records import Outcome
+from crawler.store.crawldb import CrawlDb, RunRecord
+from crawler.store.sql import rows, value
+from crawler.urls.policy import UrlPolicy
+
+_FAILED = (Outcome.FAILED, Outcome.DEFERRED, Outcome.NOT_FOUND, Outcome.ACCESS_DENIED)
+_REDIRECTED = (Outcome.REDIRECT_PERM, Outcome.REDIRECT_TEMP)
+_MOST_REASONS = 8
+_MOST_HOSTS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    reason: str
+    count: int
+    example: str = ""
+
+
+@dataclass(slots=True)
+class Summary:
+    fetched: int = 0
+    unchanged: int = 0
+    redirected: int = 0
+    failed: int = 0
+    skipped: int = 0
+    bytes: int = 0
+    seconds: float = 0.0
+    #: None if the crawl has no indexer.
+    indexed: int | None = None
+    duplicates: int = 0
+    sent: int = 0
+    deleted: int = 0
+    #: Under "failed", "skipped", "incomplete" and "not indexed", the commonest first.
+    reasons: dict[str, list[Reason]] = field(default_factory=dict)
+    attention: list[str] = field(default_factory=list)
+    #: Why there is nothing to search, if so.
+    error: str = ""
+    status: Exit = Exit.DONE
+
+    def note(self, heading: str, reason: Reason) -> None:
+        if reason.count:
+            self.reasons.setdefault(heading, []).append(reason)
+
+    def conclude(self, report: IndexReport | None, run: RunRecord) -> None:
+        self.seconds = round((run.finished_at - run.started_at) / clock.SECOND, 1)
+        if report:
+            self.indexed, self.duplicates = report.indexed, report.duplicates
+            self.sent, self.deleted = report.sent, report.deleted
+            self.attention += report.attention
+            for reason, count in Counter(report.left_out).most_common():
+                self.note("not indexed", Reason(reason, count))
+        if self.indexed:
+            self.error = ""
+        elif report and not self.error:
+            causes = [reason for heading in ("not indexed", "skipped") for reason in self.reasons.get(heading, [])]
+            self.error = f"Nothing is in the index: {causes[0].reason if causes else 'no page is a document'}."
+        self.status = Exit.FAILED if self.error else Exit.NEEDS_ATTENTION if self.attention else Exit.DONE
+
+    def totals(self, run: RunRecord) -> dict[str, int]:
+        """Return the row for the table `runs`."""
+        counts = {name: getattr(self, name) or 0 for name in ("fetched", "unchanged", "failed", "skipped", "bytes", "indexed")}
+        return counts | {"started_at": run.started_at, "finished_at": run.finished_at, "exit_status": int(self.status)}
+
+    def text(self) -> str:
+        lines = [f"Crawled {self.bytes / 1e6:,.1f} MB in {self.seconds:,.1f} s."]
+        counts = {
+            "fetched": self.fetched,
+            "unchanged": self.unchanged or None,
+            "redirected": self.redirected or None,
+            "failed": self.failed,
+            "skipped": self.skipped,
+            "incomplete": self.count("incomplete"),
+            "not indexed": self.count("not indexed"),
+            "duplicates": self.duplicates,
+            "deleted": self.deleted or None,
+            "indexed": self.indexed,
+        }
+        for heading, count in counts.items():
+            if count is not None:
+                lines.append(f"  {heading:<12}{count:>9,}")
+            reasons = self.reasons.get(heading, [])
+            for reason in reasons[:_MOST_REASONS]:
+                example = f" ({reason.example})" if reason.example else ""
+                lines.append(f"  {'':<12}{reason.count:>12,}  {reason.reason}{example}")
+            if rest := sum(reason.count for reason in reasons[_MOST_REASONS:]):
+                lines.append(f"  {'':<12}{rest:>12,}  for other reasons, which --json lists")
+        return "\n".join(lines)
+
+    def count(self, heading: str) -> int | None:
+        return sum(reason.count for reason in self.reasons.get(heading, [])) or None
+
+
+def summarize(db: CrawlDb, run: RunRecord, config: Config) -> Summary:
+    """Sum up the whole run, with what it did before any interruption."""
+    summary = Summary()
+    _count_attempts(summary, db, run)
+    _count_passed_over(summary, db, run)
+    for reasons in summary.reasons.values():
+        reasons.sort(key=lambda reason: (-reason.count, reason.reason))
+    summary.skipped = summary.count("skipped") or 0
+    _check_seed_hosts(summary, db, run)
+    if not value(db.sql, "SELECT 1 FROM crawldb WHERE parsed_at IS NOT NULL LIMIT 1"):
+        summary.error = f"Nothing could be fetched. {_first_cause(db, config)}."
+    return summary
+
+
+def _count_attempts(summary: Summary, db: CrawlDb, run: RunRecord) -> None:
+    attempts = f"""
+        SELECT
+            outcome, count(*) AS count, min(url) AS url, coalesce(sum(size), 0) AS bytes,
+            if(reason = '' AND needs_rendering, 'looks empty without JavaScript; see RENDER_URLS', reason) AS why
+        FROM pages WHERE run = {run.started_at} GROUP BY outcome, why
+    """
+    for row in rows(db.sql, attempts):
+        outcome, count = row["outcome"], row["count"]
+        reason = Reason(row["why"], count, row["url"])
+        if outcome == Outcome.SUCCESS:
+            summary.fetched += count
+            summary.bytes += row["bytes"]
+            if reason.reason:
+                summary.note("incomplete", reason)
+        elif outcome == Outcome.NOT_MODIFIED:
+            summary.unchanged += count
+        elif outcome in _REDIRECTED:
+            summary.redirected += count
+        elif outcome in _FAILED:
+            summary.failed += count
+            summary.note("failed", reason)
+        else:
+            summary.note("skipped", reason)
+
+
+def _count_passed_over(summary: Summary, db: CrawlDb, run: RunRecord) -> None:
+    passed_over = f"""
+        SELECT
+            CASE
+                WHEN excluded_by IS NOT NULL THEN reason
+                WHEN depth > {run.depth} THEN 'beyond the depth of {run.depth}; raise -depth'
+                ELSE 'left for a later run, by topN, the time limit, or too many redirects in a row'
+            END AS reason,
+            count(*) AS count, min(url) AS example
+        FROM crawldb WHERE excluded_by IS NOT NULL OR attempted_at IS NULL AND NOT is_sitemap GROUP BY 1
+        UNION ALL
+        SELECT 'outside the scope, or rejected by the URL filter', count(DISTINCT target), min(target)
+        FROM links ANTI JOIN excluded ON url = target WHERE NOT accepted
+    """
+    for row in rows(db.sql, passed_over):
+        summary.note("skipped", Reason(**row))
+
+
+def _check_seed_hosts(summary: Summary, db: CrawlDb, run: RunRecord) -> None:
+    down = f"""
+        SELECT host, min(reason) FILTER (outcome IN ('deferred', 'failed')) AS reason
+        FROM crawldb
+        WHERE run = {run.started_at} AND host IN (SELECT host FROM urls WHERE depth = 1)
+        GROUP BY host
+        HAVING bool_or(outcome = 'deferred' OR outcome = 'failed' AND depth = 1 AND NOT is_sitemap)
+            OR bool_and(outcome = 'failed')
+        ORDER BY host
+    """
+    hosts = rows(db.sql, down)
+    summary.attention += [
+        f"{row['host'] or 'The folder'} is down or failing: {row['reason']}. Its documents stay as they were."
+        for row in hosts[:_MOST_HOSTS]
+    ]
+    if len(hosts) > _MOST_HOSTS:
+        summary.attention.append(f"So are {len(hosts) - _MOST_HOSTS} more hosts, which `cobnut status` lists.")
+
+
+def _first_cause(db: CrawlDb, config: Config) -> str:
+    nearest = "SELECT url, reason, redirect FROM crawldb ORDER BY attempted_at IS NULL, redirect != '', depth, url"
+    [row] = rows(db.sql, f"{nearest} LIMIT 1")
+    if row["redirect"]:
+        rejection = UrlPolicy(db.manifest.rules, config).rejection(row["redirect"])
+        return f"{row['url']} redirects to {row['redirect']}: {rejection or 'that leads to no page'}"
+    return f"{row['url']}: {row['reason']}"

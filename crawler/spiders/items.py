@@ -1,0 +1,81 @@
+"""Pages as Scrapy items: plain dicts for feeds and users' pipelines, matched to their records by URL."""
+
+from typing import Any
+
+from itemadapter import ItemAdapter
+
+from crawler.records import Parse, Record, Task
+
+Result = tuple[Task, list[Record]]
+
+
+def item_of(record: Record) -> dict[str, Any]:
+    fetch, parse = record.fetch, record.parse or Parse()
+    return {
+        "url": fetch.url,
+        "title": parse.title,
+        "text": parse.text,
+        "content_type": parse.content_type or fetch.content_type,
+        "language": parse.language,
+        "metadata": parse.metadata,
+        "outlinks": list(dict.fromkeys(parse.targets)),
+        "depth": fetch.depth,
+        "digest": fetch.digest,
+        "noindex": parse.noindex,
+        "access": fetch.access,
+    }
+
+
+_OUR_KEYS = frozenset(
+    "url title text content_type language metadata outlinks depth digest noindex access".split()  # noqa: SIM905
+)
+
+
+class ItemsInFlight:
+    """The results whose items are on their way through spider middlewares and pipelines."""
+
+    def __init__(self) -> None:
+        self._results: dict[str, list[Result]] = {}
+
+    def send(self, task: Task, records: list[Record]) -> dict[str, Any]:
+        self._results.setdefault(records[-1].fetch.url, []).append((task, records))
+        return item_of(records[-1])
+
+    def claim(self, item: Any) -> Result | None:
+        """Return the item's result, with the edits made to it on the way. None: it is not one of ours."""
+        fields = item if isinstance(item, dict) else ItemAdapter(item)
+        result = self._take(fields.get("url"))
+        if result and (parse := result[1][-1].parse):
+            parse.title = str(fields.get("title") or "")
+            parse.text = str(fields.get("text") or "")
+            parse.noindex = bool(fields.get("noindex", parse.noindex))
+            added = {key: fields[key] for key in fields if key not in _OUR_KEYS}
+            metadata = {**(fields.get("metadata") or {}), **added}
+            parse.metadata = {str(key): str(value) for key, value in metadata.items()}
+        return result
+
+    def drop(self, item: Any, reason: str) -> Result | None:
+        """Return the result of an item that a user's component dropped."""
+        result = self._take(ItemAdapter(item).get("url"))
+        return result and _without_text(result, reason)
+
+    def drop_all(self, reason: str) -> list[Result]:
+        results, self._results = self._results, {}
+        return [_without_text(result, reason) for waiting in results.values() for result in waiting]
+
+    def _take(self, url: Any) -> Result | None:
+        if not isinstance(url, str) or url not in self._results:
+            return None
+        result = self._results[url].pop(0)
+        if not self._results[url]:
+            del self._results[url]
+        return result
+
+
+def _without_text(result: Result, reason: str) -> Result:
+    """As in any Scrapy project, a dropped page is not kept, and its links are still followed."""
+    record = result[1][-1]
+    record.content, record.fetch.reason = None, reason
+    if parse := record.parse:
+        record.parse = Parse(noindex=True, targets=parse.targets, anchors=parse.anchors, counts=parse.counts)
+    return result
