@@ -68,7 +68,7 @@ def read_figures(crawl: CrawlDir, config: Config, labels: frozenset[str]) -> Fig
         return Figures(
             totals=totals,
             statuses=_counts(sql, "status", order="urls DESC, name"),
-            hosts=_counts(sql, "host", order=f"urls DESC, name LIMIT {_TOP}"),
+            hosts=_counts(sql, "host", order=f"fetched DESC, urls DESC, name LIMIT {_TOP}"),
             depths=_counts(sql, f"least(coalesce(depth, 1), {_TOP})", order="name"),
             errors=rows(
                 sql,

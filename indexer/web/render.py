@@ -32,7 +32,7 @@ def href(url: str) -> str:
 
 def marked(passage: Passage, tag: str = "mark") -> Markup:
     pieces = (f"<{tag}>{escape(text)}</{tag}>" if found else escape(text) for text, found in passage.pieces())
-    return Markup("".join(pieces))
+    return Markup("".join(pieces).replace(f"</{tag}> <{tag}>", " "))
 
 
 def as_xml_text(value: object) -> str:
@@ -75,5 +75,5 @@ TEMPLATES.filters.update(
     number="{:,}".format,
     day=_day,
     nutch_time=lambda moment: f"{clock.as_datetime(moment):%Y%m%d%H%M%S}{moment // 1000 % 1000:03}",
-    moment=lambda moment: f"{_day(moment)}, {clock.as_datetime(moment):%H:%M} UTC",
+    moment=lambda moment: f"{_day(moment)}, {clock.as_datetime(moment):%H:%M:%S} UTC",
 )

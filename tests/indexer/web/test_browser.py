@@ -1,0 +1,126 @@
+from urllib.parse import urlencode
+
+import pytest
+
+from tests.support.browser import chromium
+from tests.support.site import Reply
+from tests.support.site import page as html_page
+from tests.support.web import MARKUP, fetched, make_crawl, web_app
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def open_page(browser):
+    """A page's `complaints` are its errors, dialogs and breaches of the content security policy."""
+    pages = []
+
+    def start(url, **options):
+        page = browser.new_page(**options)
+        pages.append(page)
+        page.complaints = []
+        page.on("console", lambda message: message.type == "error" and page.complaints.append(message.text))
+        page.on("pageerror", lambda error: page.complaints.append(error))
+        page.on("dialog", lambda dialog: (page.complaints.append(dialog.message), dialog.dismiss()))
+        page.goto(url)
+        return page
+
+    yield start
+    for page in pages:
+        page.close()
+
+
+def every_page(app, query):
+    about = urlencode({"id": app.id_of(query), "q": query})
+    return [f"/search?{about}", f"/cached?{about}", f"/anchors?{about}", f"/explain?{about}", "/overview"]
+
+
+def test_searching_without_javascript(app, open_page):
+    page = open_page(app.url(), java_script_enabled=False)
+    page.fill("[name=q]", "hazel")
+    page.keyboard.press("Enter")
+    page.click(".tabs >> text=News")
+    page.click("#facets >> text=TXT")
+    page.click("text=Cached")
+    assert page.inner_text("article") == "Notes about the hazel."
+
+
+def test_searching_by_keyboard_with_completions(app, open_page):
+    page = open_page(app.url("/search?q=orchard"))
+    page.keyboard.press("/")
+    page.keyboard.type("harv")
+    page.wait_for_selector("[role=option] >> text=harvest")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/search?q=harvest")
+    for key in ("Tab", "Enter", "Tab"):  # by the skip link
+        page.keyboard.press(key)
+    assert page.inner_text(":focus") == "Harvest"
+    assert page.complaints == []
+
+
+def test_markup_stays_text(app, open_page):
+    page = open_page(app.url())
+    for path in every_page(app, f"-too oddity OR {MARKUP}"):
+        page.goto(app.url(path))
+        assert MARKUP in page.inner_text("main")
+        assert page.locator("body script, main img, [onerror]").count() == 0
+    page.goto(app.url("/search?q=oddity+too"))
+    assert page.get_attribute(".hit h2 a", "href") == "#"
+    assert page.complaints == []
+
+
+def test_every_page_fits_a_phone_in_the_dark(app, open_page):
+    page = open_page(app.url(), viewport={"width": 340, "height": 700}, color_scheme="dark")
+    for path in ["/", "/search?q=hazel&per_site=0&limit=3&offset=12", *every_page(app, "welcome")]:
+        page.goto(app.url(path))
+        assert page.evaluate("document.documentElement.scrollWidth") == 340, path
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(22, 21, 20)"
+    assert page.complaints == []
+
+
+def test_a_cached_page_runs_nothing_and_loads_nothing(serve, open_page, tmp_path):
+    site = serve({"/next": html_page("Next")})
+    head = f"""
+        <meta http-equiv="refresh" content="1; url={site.url("/refresh")}">
+        <link rel="stylesheet" href="{site.url("/style")}"><script src="{site.url("/script")}"></script>
+        <style>@import "{site.url("/import")}"; p {{ background: url({site.url("/background")}) }}</style>"""
+    body = f"""
+        <b id="state">untouched</b><script>state.textContent = "ran"</script>
+        <svg onload="state.textContent = 'ran'"><image href="{site.url("/svg")}"/></svg>
+        <img src="{site.url("/image")}"><iframe src="{site.url("/frame")}"></iframe>
+        <video src="{site.url("/video")}" poster="{site.url("/poster")}"></video>"""
+    record = fetched(site.url(), html_page("Lively", body, [("/next", "onward")], head))
+    with web_app(make_crawl(tmp_path / "crawl", [record])) as app:
+        id = app.id_of("lively")
+        page = open_page(app.url(f"/copy?id={id}"))
+        assert (page.inner_text("#state"), page.evaluate("origin")) == ("untouched", "null")
+        page.goto(app.url(f"/cached?id={id}"))
+        frame = page.frame_locator("iframe")
+        assert frame.locator("#state").inner_text() == "untouched"
+        assert site.asked == []
+        frame.get_by_text("onward").click()
+        page.wait_for_url(site.url("/next"))
+    assert "Referer" not in site.asked[0].headers
+
+
+def test_it_works_under_a_prefix_behind_a_proxy(app, serve, open_page):
+    def forward(asked):
+        if not asked.path.startswith("/find/"):
+            return Reply(status=404)
+        answer = app.get(asked.path.removeprefix("/find"))
+        return Reply(answer.body, answer.status, content_type=answer.headers["Content-Type"])
+
+    proxy = serve(fallback=forward)
+    page = open_page(proxy.url("/find/"))
+    page.fill("[name=q]", "welc")
+    page.click("[role=option]")
+    page.click("text=Cached")
+    assert "Welcome" in page.frame_locator("iframe").locator("p").inner_text()
+    page.click("header >> text=Overview")
+    page.wait_for_selector(".totals")
+    assert {asked.status for asked in proxy.asked if asked.path != "/favicon.ico"} - {0} == {200}

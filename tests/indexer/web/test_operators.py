@@ -1,0 +1,29 @@
+from crawler.config.load import load_config
+from crawler.store.crawldb import RUNS, CrawlDb
+from crawler.store.sql import connect
+from tests.support.web import MARKUP, web_app
+
+
+def test_the_overview_counts_statuses_hosts_depths_and_errors(app):
+    answer = app.get("/overview")
+    assert answer.texts(".totals dd")[:4] == ["32", "30", "2", "2"]
+    assert answer.texts(".charts :is(th, .figure)")[:8] == [
+        *("Fetched", "30", "Gone", "2"),
+        *("docs.test", "28", "news.test", "4"),
+    ]
+    assert sum(map(int, answer.texts(".charts section:last-child .figure"))) == 32
+    assert {"HTTP 404", MARKUP} <= set(answer.texts("td"))
+
+
+def test_progress_has_a_column_for_each_day(app):
+    columns = app.get("/overview").texts(".columns title")
+    assert len(columns) == 25
+    assert sum(int(column.split(": ")[1].split()[0]) for column in columns) == 32
+
+
+def test_an_empty_crawl_shows_its_runs(tmp_path):
+    with connect(load_config()) as sql, CrawlDb.writing(tmp_path / "crawldb", sql, create=True) as db:
+        db.add(RUNS, "SELECT 1000000 AS started_at, 3500000 AS finished_at, 1234 AS fetched")
+        db.commit()
+    with web_app(tmp_path) as app:
+        assert app.get("/overview").texts(".wide td")[:3] == ["1 Jan 1970, 00:00:01 UTC", "2.5", "1,234"]

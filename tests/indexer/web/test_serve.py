@@ -1,0 +1,32 @@
+import re
+import signal
+import socket
+
+import pytest
+
+from tests.support.web import Client
+
+
+def test_serve_listens_on_loopback_until_it_is_interrupted(cobnut, crawl):
+    with cobnut.start("serve", "-dir", crawl, "--port", 0, "-s", "WEB_TITLE=Grove") as server:
+        try:
+            app = Client(int(re.search(r"http://127\.0\.0\.1:(\d+)/", server.stderr.readline())[1]))
+            assert app.get("/").texts("h1") == ["Grove"]
+            assert app.get("/overview").status == 200
+        finally:
+            server.send_signal(signal.SIGINT)
+        remarks = server.stderr.read()
+    assert "Pages that need an access label: 1." in remarks
+    assert "Traceback" not in remarks
+
+
+def test_a_port_in_use(cobnut):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "is in use" in cobnut("serve", "--port", taken.getsockname()[1], status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("option", "value"), [("--port", 70000), ("--host", "a..b"), ("--index", "localhost")]
+)
+def test_wrong_options(cobnut, option, value):
+    assert cobnut("serve", option, value, status=2).stderr.startswith("cobnut: ")
