@@ -12,7 +12,7 @@ INDEXING_FILTERS = {
 INDEX_TYPE_INCLUDES = ""
 
 #: Distinct anchor texts in a document. Those that the most pages use are kept.
-INDEX_MAX_ANCHORS = 200
+INDEX_MAX_ANCHORS = 500
 
 #: Deletions wait for confirmation when they would take more than this share of a host's documents, since a
 #: bad deploy or a typo in a rule is then likelier than a real change.

@@ -9,6 +9,8 @@ from crawler.store.sql import Connection, hold, literal, scan
 from indexer.documents.chains import follow
 from indexer.documents.reasons import Reason
 
+_PARSE_COLUMNS = {"url": "VARCHAR", "parsed_at": "BIGINT", "file_index": "UBIGINT"}
+
 #: Of pages that are one, the least stays: the highest score, then the shortest URL.
 RANK = "{'score': -score, 'length': length(url), 'url': url}"
 
@@ -42,7 +44,8 @@ def gather(sql: Connection, parts: Sequence[Part], version: str) -> None:
                 WHEN outcome = '{Outcome.ROBOTS_DENIED}' THEN {literal(Reason.ROBOTS_DENIED)}
                 WHEN excluded_by IS NOT NULL OR outcome = '{Outcome.FILTERED}' THEN {literal(Reason.FILTERED)}
                 WHEN status = '{Status.REDIR_PERM}' THEN {literal(Reason.MOVED)}
-                WHEN outcome = '{Outcome.NOT_FOUND}' THEN {literal(Reason.NOT_FOUND)}
+                -- Content that a URL once had goes only for a named reason, even if it has failed since.
+                WHEN outcome = '{Outcome.NOT_FOUND}' OR succeeded_at IS NOT NULL THEN {literal(Reason.NOT_FOUND)}
                 ELSE {literal(Reason.NO_CONTENT)}
             END AS reason,
             md5(concat_ws(' ', {_BODY}, size, revision, robots_header, access, problem))[:16] AS content_key,
@@ -53,9 +56,6 @@ def gather(sql: Connection, parts: Sequence[Part], version: str) -> None:
         WHERE attempted_at IS NOT NULL OR excluded_by IS NOT NULL
         """,
     )
-
-
-_PARSE_COLUMNS = {"url": "VARCHAR", "parsed_at": "BIGINT", "file_index": "UBIGINT"}
 
 
 def choose(sql: Connection) -> None:

@@ -43,7 +43,7 @@ def _part_query(part: Part, position: int) -> str:
             array_to_string(anchors, chr(10)), array_to_string(headings, chr(10)),
             to_json(data.metadata), reading.metadata, fingerprint
         FROM {text} JOIN reading USING (url, parsed_at) JOIN {data} AS data USING (url, parsed_at)
-        WHERE part = {position}
+        WHERE reading.part = {position}
     """
 
 

@@ -25,7 +25,7 @@ def decide_deletions(sql: Connection, config: Config, listed: Path, *, midway: b
         f"""
         WITH unwanted AS (
             SELECT
-                id, url, host, reason, detail, survivor,
+                url, host, reason, detail, survivor,
                 -- A page that alone gives way to another, as when a site moves, is no loss.
                 reason NOT IN ({literals(URGENT)})
                     AND (survivor IS NULL OR count(*) OVER (PARTITION BY survivor) > 1) AS is_loss
@@ -42,7 +42,7 @@ def decide_deletions(sql: Connection, config: Config, listed: Path, *, midway: b
             JOIN (SELECT host, count(*) FILTER (NOT is_new) AS documents FROM held GROUP BY ALL) USING (host)
         )
         SELECT
-            id, url, host, documents, reason, coalesce(survivor, detail, '') AS detail,
+            url, host, documents, reason, coalesce(survivor, detail, '') AS detail,
             CASE
                 WHEN {confirmed} OR NOT is_loss THEN 'delete'
                 WHEN is_mass THEN 'hold'

@@ -19,7 +19,7 @@ from indexer.sync.target import Target
 
 Action = Literal["add", "update", "delete", "hold", "postpone"]
 
-_HELD_COLUMNS = {**dict.fromkeys(("id", "url", "host", "fingerprint"), "VARCHAR"), "is_new": "BOOLEAN"}
+_HELD_COLUMNS = {"url": "VARCHAR", "host": "VARCHAR", "fingerprint": "VARCHAR", "is_new": "BOOLEAN"}
 _BATCH = 5_000
 
 
@@ -61,7 +61,7 @@ class Plan:
         self.builder = builder_for(target, config)
         self._config, self._midway = config, midway
         held = (
-            {"id": it.id, "url": it.url, "host": host_of(it.url), "fingerprint": it.fingerprint, "is_new": False}
+            {"url": it.url, "host": host_of(it.url), "fingerprint": it.fingerprint, "is_new": False}
             for it in target.backend.held(self.crawl_id)
         )
         hold_records(self.sql, "held", _HELD_COLUMNS, held)
@@ -80,7 +80,7 @@ class Plan:
             SELECT wanted.*, held.url IS NULL AS is_new FROM (
                 SELECT
                     url, anchors, coalesce(inlinks, 0) AS inlinks,
-                    content_key || md5(concat(build_key, anchors, log2(inlinks).floor()))[:16] AS fingerprint
+                    content_key || md5(concat(build_key, anchors::VARCHAR, length(bin(inlinks))))[:16] AS fingerprint
                 FROM visited SEMI JOIN (FROM verdicts WHERE reason IS NULL) USING (url)
                 LEFT JOIN linked USING (url) WHERE part IS NOT NULL
             ) AS wanted LEFT JOIN held USING (url)

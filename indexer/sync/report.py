@@ -22,7 +22,9 @@ class SyncReport(IndexReport):
 
 def report_on(plan: Plan, sent: int, refusals: Sequence[Refusal]) -> SyncReport:
     """`plan` has been carried out, and `refusals` are the new ones."""
-    counts = "SELECT reason, count(*) FROM verdicts WHERE has_content AND reason <> '' GROUP BY ALL ORDER BY ALL"
+    counts = (
+        "SELECT reason, count(*) FROM verdicts WHERE has_content AND reason <> '' GROUP BY ALL ORDER BY ALL"
+    )
     left_out = dict(plan.sql.execute(counts).fetchall())
     deleted = plan.count("deletions WHERE action = 'delete'")
     held = plan.count("deletions WHERE action = 'hold'")

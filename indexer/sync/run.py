@@ -6,7 +6,7 @@ from itertools import chain
 from crawler.config import Config
 from crawler.store.sql import hold
 from indexer.backends.base import Rejected
-from indexer.document import Document
+from indexer.document import Document, document_id
 from indexer.documents.builder import Refusal
 from indexer.documents.reading import read_pages
 from indexer.documents.reasons import Reason
@@ -30,18 +30,21 @@ def sync(
     if report.held:
         list_held(plan.sql, target.held_file, target.name, report.held)
     if report.deleted or not report.indexed:  # an empty index is made too, so that it can be searched
-        doomed = stream(plan.sql, "SELECT id FROM deletions WHERE action = 'delete'")
-        target.backend.apply((), (id for (id,) in doomed))
+        target.backend.apply((), _ids(plan, "deletions WHERE action = 'delete'"))
     if not report.held:
         list_held(plan.sql, target.held_file, target.name, 0)
     if write_health := getattr(target.backend, "write_health", None):
-        write_health(plan.crawl_id, plan.sql)
+        write_health(plan.crawl_id, plan.sql, source.crawldb.manifest.run)
     return report
 
 
 def rehearse(plan: Plan) -> None:
     """Run the indexing filters over what a plan would send, so that it shows what they would drop."""
     _Sending(plan).rehearse()
+
+
+def _ids(plan: Plan, rows: str) -> Iterator[str]:
+    return (document_id(plan.crawl_id, url) for (url,) in stream(plan.sql, f"SELECT url FROM {rows}"))
 
 
 class _Sending:
@@ -54,13 +57,14 @@ class _Sending:
         plan = self._plan
         hold(self._sql, "sent", "SELECT url FROM outgoing LIMIT 0")
         while rebuild or plan.count("outgoing"):
-            documents = self._built("FROM outgoing")
+            documents, refused_before = self._built("FROM outgoing"), len(self._refusals)
             if rebuild:
                 self._note(self._backend.rebuild(plan.crawl_id, chain(documents, self._carried())))
             else:
                 self._note(self._backend.apply(documents, ()))
             rebuild = False
-            if not self._record_sent():
+            self._record_sent()
+            if len(self._refusals) == refused_before:
                 break
             self._replan()
         return report_on(plan, plan.count("(SELECT DISTINCT url FROM sent)"), self._refusals)
@@ -81,8 +85,40 @@ class _Sending:
     def _carried(self) -> Iterator[Document]:
         """Yield the old index's documents that were not built again, and may not be deleted yet."""
         self._note(())
-        kept = """SELECT id FROM held ANTI JOIN (FROM outgoing ANTI JOIN refusals USING (url)) USING (url)
+        kept = """held ANTI JOIN (FROM outgoing ANTI JOIN refusals USING (url)) USING (url)
             ANTI JOIN (FROM deletions WHERE action = 'delete') USING (url)"""
-        for (id,) in stream(self._sql, kept):
+        for id in _ids(self._plan, kept):
             if document := self._backend.get(id):
                 yield document
+
+    def _record_sent(self) -> None:
+        accepted = "SELECT url, fingerprint, is_new FROM outgoing ANTI JOIN refusals USING (url)"
+        hold(self._sql, "accepted", accepted)
+        self._sql.execute("""
+            INSERT INTO sent SELECT url FROM accepted;
+            UPDATE held SET fingerprint = accepted.fingerprint FROM accepted WHERE accepted.url = held.url;
+            INSERT INTO held BY NAME FROM accepted WHERE is_new
+        """)
+
+    def _note(self, rejected: Iterable[Rejected]) -> bool:
+        """Put the new refusals in their table, and tell whether there were any."""
+        self._refusals += (Refusal(it.url, Reason.REJECTED, it.reason) for it in rejected)
+        new, self._noted = self._refusals[self._noted :], len(self._refusals)
+        if new:
+            add_refusals(self._sql, new)
+        return bool(new)
+
+    def _screen(self, chosen: str) -> bool:
+        """Run the filters over pages without sending them, and tell whether any were refused."""
+        for _ in self._built(chosen):
+            pass
+        return self._note(())
+
+    def _replan(self) -> None:
+        # The pages that were folded into a refused one come up next. Trying them all now spares a round each.
+        self._screen("""
+            SELECT url, '' AS fingerprint, []::VARCHAR[] AS anchors, 0 AS inlinks
+            FROM verdicts ANTI JOIN refusals USING (url)
+            WHERE indexable AND survivor IN (SELECT url FROM refusals)
+        """)
+        self._plan.revise()

@@ -1,0 +1,44 @@
+"""The indexer as a crawl calls it, through the setting INDEXER."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Self
+
+from crawler.config import Config
+from crawler.cycle.indexing import IndexReport
+from crawler.store.layout import CrawlDir
+from crawler.store.sql import connect
+from indexer.sync.conf import builder_for
+from indexer.sync.run import sync
+from indexer.sync.source import Source
+from indexer.sync.target import open_target
+
+logger = logging.getLogger(__name__)
+
+
+class Indexer:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+
+    @classmethod
+    def from_settings(cls, config: Config) -> Self:
+        return cls(config)
+
+    def check(self, crawl: CrawlDir) -> None:
+        with open_target(crawl, self._config) as target:
+            builder_for(target, self._config)
+            with target.turn() if target.notes.is_dir() else nullcontext():
+                target.backend.check()
+
+    def urls(self, crawl: CrawlDir, crawl_id: str) -> Iterator[str]:
+        with open_target(crawl, self._config) as target:
+            for held in target.backend.held(crawl_id):
+                yield held.url
+
+    def sync(self, crawl: CrawlDir) -> IndexReport:
+        with open_target(crawl, self._config) as target, target.turn(), connect(self._config) as sql:
+            report = sync(Source.open(sql, crawl), target, self._config)
+        for remark in report.remarks:
+            logger.info(remark)
+        return report
