@@ -20,9 +20,15 @@ def add_arguments(parser: CommandParser) -> None:
     option = parser.add_argument
     option("seeds", nargs="*", metavar="SEED", help="a URL, a file of URLs, or a folder of such files")
     parser.add_dir()
-    option("--depth", type=at_least(1), metavar="N", help="levels of links; 1 is the seeds alone (default: 5)")
+    option(
+        "--depth", type=at_least(1), metavar="N", help="levels of links; 1 is the seeds alone (default: 5)"
+    )
     option("--top-n", type=at_least(1), metavar="N", help="most pages a level, best first")
-    option("--scope", choices=["host", "domain", "prefix", "web"], help="how far from the seeds to go (default: host)")
+    option(
+        "--scope",
+        choices=["host", "domain", "prefix", "web"],
+        help="how far from the seeds to go (default: host)",
+    )
     option("--filter", metavar="FILE", help="URL rules, as in Nutch's crawl-urlfilter.txt")
     option("--adddays", type=at_least(0), metavar="N", help="fetch what would be due this many days from now")
     option("--refresh", action="store_true", help="check every page now, due or not")
@@ -34,8 +40,13 @@ def add_arguments(parser: CommandParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    arguments = {name: getattr(args, name) for name in ("seeds", "dir", "depth", "top_n", "scope", "filter", "adddays", "refresh")}
-    spider = run_spider("site", args, arguments, INDEX_URL=args.index, INDEX_CONFIRM_DELETES=args.confirm_deletes or None)
+    arguments = {
+        name: getattr(args, name)
+        for name in ("seeds", "dir", "depth", "top_n", "scope", "filter", "adddays", "refresh")
+    }
+    spider = run_spider(
+        "site", args, arguments, INDEX_URL=args.index, INDEX_CONFIRM_DELETES=args.confirm_deletes or None
+    )
     if not (summary := spider.summary):
         return int(spider.status)
     if args.json:

@@ -18,8 +18,13 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 def add_fetch_options(parser: CommandParser) -> None:
     parser.add_argument("--threads", type=at_least(1), metavar="N", help="requests at once, over all hosts")
-    parser.add_argument("--delay", type=at_least(0.0), metavar="S", help="seconds between requests to a host (default: 1)")
-    parser.add_argument("--per-host", type=at_least(1), metavar="N", help="requests at once to a host, with -delay 0")
+    parser.add_argument(
+        "--delay", type=at_least(0.0), metavar="S", help="seconds between requests to a host (default: 1)"
+    )
+    parser.add_argument(
+        "--per-host", type=at_least(1), metavar="N", help="requests at once to a host, with -delay 0"
+    )
+    parser.add_argument("--redis", metavar="URL", help="share the fetching with workers through this Redis")
     parser.add_settings()
 
 
@@ -36,11 +41,14 @@ def run_spider(name: str, args: Namespace, arguments: Mapping[str, Any], **from_
         CONCURRENT_REQUESTS=args.threads,
         DOWNLOAD_DELAY=args.delay,
         CONCURRENT_REQUESTS_PER_DOMAIN=args.per_host,
+        REDIS_URL=args.redis,
         **from_options,
     )
     settings = Settings()
     settings.setmodule("settings", priority="project")
-    settings.setdict({"LOG_LEVEL": "WARNING", "LOG_FORMAT": "%(message)s", "LOG_VERSIONS": []}, priority="project")
+    settings.setdict(
+        {"LOG_LEVEL": "WARNING", "LOG_FORMAT": "%(message)s", "LOG_VERSIONS": []}, priority="project"
+    )
     settings.setdict(user_settings(args.conf, overrides), priority="cmdline")
     process = AsyncCrawlerProcess(settings)
     spider = drive(process, process.create_crawler(name), {**arguments, "conf": args.conf})

@@ -63,7 +63,9 @@ def _describe(spider: Any, seconds: float) -> str:
     outcomes = spider.outcomes
     fetched = outcomes[Outcome.SUCCESS] + outcomes[Outcome.NOT_MODIFIED]
     failed = outcomes[Outcome.FAILED] + outcomes[Outcome.DEFERRED] + outcomes[Outcome.NOT_FOUND]
-    line = f"{int(seconds) // 60}:{int(seconds) % 60:02} {spider.phase}: {fetched:,} fetched, {failed:,} failed"
+    line = (
+        f"{int(seconds) // 60}:{int(seconds) % 60:02} {spider.phase}: {fetched:,} fetched, {failed:,} failed"
+    )
     if spider.phase == "fetching":
         if feeder := getattr(spider, "feeder", None):
             line += f", {len(feeder.in_hand):,} in hand"

@@ -63,7 +63,9 @@ class Run:
         seeds = list(read_seeds(options.seeds, Normalizer.from_settings(config)))
         is_new = not CrawlDb.exists(crawl.crawldb)
         if is_new and not options.seeds:
-            raise InputError(f"Give a seed: a URL, or a file or folder of URLs. {crawl.path} holds no crawl yet.")
+            raise InputError(
+                f"Give a seed: a URL, or a file or folder of URLs. {crawl.path} holds no crawl yet."
+            )
         sql = resources.enter_context(connect(config))
         remembered = CrawlDb(crawl.crawldb, sql, create=True)
         rules = choose_rules(

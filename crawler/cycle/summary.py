@@ -61,14 +61,25 @@ class Summary:
         if self.indexed:
             self.error = ""
         elif report and not self.error:
-            causes = [reason for heading in ("not indexed", "skipped") for reason in self.reasons.get(heading, [])]
-            self.error = f"Nothing is in the index: {causes[0].reason if causes else 'no page is a document'}."
+            causes = [
+                reason for heading in ("not indexed", "skipped") for reason in self.reasons.get(heading, [])
+            ]
+            self.error = (
+                f"Nothing is in the index: {causes[0].reason if causes else 'no page is a document'}."
+            )
         self.status = Exit.FAILED if self.error else Exit.NEEDS_ATTENTION if self.attention else Exit.DONE
 
     def totals(self, run: RunRecord) -> dict[str, int]:
         """Return the row for the table `runs`."""
-        counts = {name: getattr(self, name) or 0 for name in ("fetched", "unchanged", "failed", "skipped", "bytes", "indexed")}
-        return counts | {"started_at": run.started_at, "finished_at": run.finished_at, "exit_status": int(self.status)}
+        counts = {
+            name: getattr(self, name) or 0
+            for name in ("fetched", "unchanged", "failed", "skipped", "bytes", "indexed")
+        }
+        return counts | {
+            "started_at": run.started_at,
+            "finished_at": run.finished_at,
+            "exit_status": int(self.status),
+        }
 
     def text(self) -> str:
         lines = [f"Crawled {self.bytes / 1e6:,.1f} MB in {self.seconds:,.1f} s."]
@@ -173,11 +184,15 @@ def _check_seed_hosts(summary: Summary, db: CrawlDb, run: RunRecord) -> None:
         for row in hosts[:_MOST_HOSTS]
     ]
     if len(hosts) > _MOST_HOSTS:
-        summary.attention.append(f"So are {len(hosts) - _MOST_HOSTS} more hosts, which `cobnut status` lists.")
+        summary.attention.append(
+            f"So are {len(hosts) - _MOST_HOSTS} more hosts, which `cobnut status` lists."
+        )
 
 
 def _first_cause(db: CrawlDb, config: Config) -> str:
-    nearest = "SELECT url, reason, redirect FROM crawldb ORDER BY attempted_at IS NULL, redirect != '', depth, url"
+    nearest = (
+        "SELECT url, reason, redirect FROM crawldb ORDER BY attempted_at IS NULL, redirect != '', depth, url"
+    )
     [row] = rows(db.sql, f"{nearest} LIMIT 1")
     if row["redirect"]:
         rejection = UrlPolicy(db.manifest.rules, config).rejection(row["redirect"])

@@ -67,11 +67,19 @@ class FetchingSpider(Spider):
         given = {name.lower().replace("_", ""): value for name, value in given.items() if name[0] != "_"}
         known = ("conf", *cls.arguments, *cls.setting_arguments)
         if unknown := given.keys() - known:
-            raise InputError(f"The spider `{cls.name}` has no argument {min(unknown)}. It takes {', '.join(known)}.")
+            raise InputError(
+                f"The spider `{cls.name}` has no argument {min(unknown)}. It takes {', '.join(known)}."
+            )
         settings = crawler.settings
         conf = Path(given.pop("conf")) if given.get("conf") else None
-        overrides = {name: settings[name] for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]}
-        overrides |= {setting: given.pop(name) for name, setting in cls.setting_arguments.items() if name in given}
+        overrides = {
+            name: settings[name]
+            for name in settings
+            if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]
+        }
+        overrides |= {
+            setting: given.pop(name) for name, setting in cls.setting_arguments.items() if name in given
+        }
         for name, value in user_settings(conf, overrides).items():
             settings.set(name, value, priority="cmdline")
 
@@ -108,7 +116,9 @@ class FetchingSpider(Spider):
         """Stop the crawl. Tasks that are not yet durable stay open for the next run."""
         if not self.error:
             self.error = error
-            self._closing = asyncio.create_task(self.crawler.engine.close_spider_async(reason="failed", error=True))
+            self._closing = asyncio.create_task(
+                self.crawler.engine.close_spider_async(reason="failed", error=True)
+            )
 
     # What the downloader middlewares ask
 

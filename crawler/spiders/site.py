@@ -17,7 +17,7 @@ _TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no
 class SiteSpider(CoordinatingSpider):
     name = "site"
     arguments = ("seeds", "dir", "depth", "topn", "adddays", "refresh", "scope", "filter")
-    setting_arguments = {"index": "INDEX_URL"}
+    setting_arguments = {"index": "INDEX_URL", "redis": "REDIS_URL"}
 
     summary: Summary | None = None
 
