@@ -5,10 +5,9 @@ from typing import Any
 
 from crawler import clock
 from crawler.config import Config
-from crawler.store.crawldb import Status
+from crawler.store.crawldb import CrawlDb, Status
 from crawler.store.layout import CrawlDir
-from crawler.store.sql import Connection, hold, rows, value
-from indexer.web.stored import open_crawl
+from crawler.store.sql import Connection, connect, hold, literals, rows
 
 _TOP = 10
 _MOST_COLUMNS = 60
@@ -47,16 +46,9 @@ class Figures:
 
 
 def read_figures(crawl: CrawlDir, config: Config, labels: frozenset[str]) -> Figures:
-    with open_crawl(crawl, config, labels) as sql:
-        hold(
-            sql,
-            "seen",
-            f"""SELECT
-                url, host, depth, status, attempted_at, size, status = '{Status.FETCHED}' AS fetched,
-                coalesce({_FAILED} AND excluded_by IS NULL, false) AS failed,
-                coalesce(nullif(reason, ''), outcome) AS reason
-            FROM visible""",
-        )
+    with connect(config) as sql:
+        CrawlDb(crawl.crawldb, sql)
+        sees_all = _hold_seen(sql, labels)
         (totals,) = rows(
             sql,
             """SELECT
@@ -78,8 +70,35 @@ def read_figures(crawl: CrawlDir, config: Config, labels: frozenset[str]) -> Fig
             progress=progress,
             step=step,
             runs=rows(sql, f"FROM runs ORDER BY started_at DESC LIMIT {_TOP}"),
-            sees_all=not value(sql, "SELECT count(*) FROM hidden_origins"),
+            sees_all=sees_all,
         )
+
+
+def _hold_seen(sql: Connection, labels: frozenset[str]) -> bool:
+    """Keep the URLs that these labels may see as the table `seen`, and return whether that is all of them.
+
+    Only content carries a label. A URL with none is hidden if it is on a site with hidden pages, or was
+    found on one: its address alone can tell a secret.
+    """
+    held = literals(["", *labels])
+    sql.execute("CREATE MACRO origin(url) AS regexp_extract(url, '^[^/]*//[^/]*')")
+    hidden = hold(sql, "hidden", f"SELECT DISTINCT origin(url) FROM pages WHERE access NOT IN ({held})")
+    visible = f"""
+        coalesce(access, '') IN ({held}) AND (
+            parsed_at IS NOT NULL
+            OR origin(url) NOT IN (FROM hidden) AND origin(coalesce(via, url)) NOT IN (FROM hidden)
+        )"""
+    hold(
+        sql,
+        "seen",
+        f"""SELECT
+            host, depth, status, attempted_at, size, status = '{Status.FETCHED}' AS fetched,
+            coalesce({_FAILED} AND excluded_by IS NULL, false) AS failed,
+            if(failed, url, NULL) AS url,
+            if(failed, coalesce(nullif(reason, ''), outcome), NULL) AS reason
+        FROM crawldb WHERE {visible if hidden else "true"}""",
+    )
+    return not hidden
 
 
 def _counts(sql: Connection, name: str, *, order: str) -> Rows:
@@ -97,7 +116,8 @@ def _progress(sql: Connection) -> tuple[str, Rows]:
     return name, rows(
         sql,
         f"""
-        SELECT {first} + slot * {step} AS start, count(url) AS urls, count(*) FILTER (failed) AS failed
+        SELECT
+            {first} + slot * {step} AS start, count(attempted_at) AS urls, count(*) FILTER (failed) AS failed
         FROM range({(last - first) // step + 1}) slots(slot)
         LEFT JOIN seen ON (attempted_at - {first}) // {step} = slot
         GROUP BY slot ORDER BY slot

@@ -51,9 +51,9 @@ def test_several_sites_are_grouped_and_each_can_be_opened(app):
 def test_each_count_is_what_its_link_finds(app):
     for filters in ({}, {"site": "news.test"}, {"type": "news", "filetype": "html"}):
         answer = app.get("/search", q="hazel", **filters)
-        choices = ":is(#facets, .tabs) a:not([aria-current]):has(.count)"
+        choices = "nav a:not([aria-current]):has(.count)"
         counts = answer.texts(f"{choices} .count")
-        assert len(counts) >= 2
+        assert len(counts) >= 4
         assert [app.get(link).texts("#total")[0].split()[0] for link in answer.links(choices)] == counts
 
 
