@@ -53,7 +53,7 @@ class Parsers:
         return Links(content.url, self._normalizer, limit=self._config["PARSER_MAX_LINKS"])
 
     def _read(self, content: Content, links: Links, allowance: Allowance, *, level: int) -> Parse:
-        kind = sniff.GZIP
+        kind = sniff.UNKNOWN
         try:
             if content.body.startswith(b"\x1f\x8b"):
                 self._check_level(level)

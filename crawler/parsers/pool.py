@@ -8,6 +8,7 @@ wait, and extra ones end when they are idle.
 import asyncio
 import os
 import signal
+import sys
 from collections import deque
 
 from crawler.config import Config
@@ -31,7 +32,7 @@ class ParserPool:
     def __init__(self, config: Config) -> None:
         check_settings(config)
         self._settings = frame(dict(config))
-        self._size: int = max(0, config["PARSER_PROCESSES"]) or min(os.cpu_count() or 1, 8)
+        self._size: int = max(0, config["PARSER_PROCESSES"]) or min(_cores(), 8)
         self._timeout: float = config["PARSER_TIMEOUT"]
         self._memory: int = config["PARSER_MEMORY_MB"]
         self._processes: list[ParserProcess] = []
@@ -168,6 +169,10 @@ class ParserPool:
         if self._quick and sum(not process.slow for process in processes) < self._size:
             return True
         return bool(self._long) and self._has_room_for_long()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _looks_long(content: Content) -> bool:

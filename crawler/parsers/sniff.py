@@ -56,6 +56,11 @@ _VAGUE = {"", UNKNOWN, TEXT, "binary/octet-stream", "application/force-download"
 _SIGNED = {PDF, RTF, ZIP, GZIP, "application/x-gzip", "application/x-shockwave-flash", "audio/mpeg"}
 _SIGNED |= {*_OOXML_PARTS.values(), *_ODF_KINDS.values(), *_OLE_STREAMS.values()}
 
+_ZIP64_TRAILER = 76  # bytes that may lie between a ZIP's directory and its last record
+_TELLING_MEMBER = re.compile(
+    f"PK\1\2.{{42}}({'|'.join(_OOXML_PARTS)}|mimetype|content.xml)".encode(), re.DOTALL
+)
+
 _PLAINLY_HTML = re.compile(rb"\s*<(?:!doctype html|html)", re.IGNORECASE)
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _ROOT = re.compile(
@@ -92,6 +97,8 @@ def content_types(content: Content) -> list[str]:
         seen = _text_type(head, claim)
     if claim == XML:  # had it been XML, it would have begun with an element
         return [XML if seen == TEXT and b"<" in head else seen]
+    if claim == HTML and head.startswith(b"http") and b"<" not in head:  # a script that prints a sitemap
+        return [seen]
     is_general = seen in (TEXT, XML) or (seen in (ZIP, UNKNOWN) and not claim.startswith("text/"))
     return [claim, seen] if is_general and claim and claim not in _SIGNED else [seen]
 
@@ -134,19 +141,16 @@ def _binary_type(body: bytes, claim: str) -> str:
 
 
 def _zip_type(body: bytes, claim: str) -> str:
-    # Listing the members of a long presentation takes half as long as reading it.
-    if any(kind == claim and body.rfind(part.encode()) > 0 for part, kind in _OOXML_PARTS.items()) and (
-        b"[Content_Types].xml" in body[:100]
-    ):
-        return claim
-    try:
-        with ZipFile(BytesIO(body)) as archive:
-            names = set(archive.namelist())
-            if {"mimetype", "content.xml"} <= names:
-                words = re.split(r"[.-]", archive.open("mimetype").read(100).decode().strip())
-                return next(filter(None, map(_ODF_KINDS.get, words)), ZIP)
-    except Exception:  # whatever is wrong with it, its parser will say
+    """The directory is searched as bytes, since listing a long presentation's members is slow."""
+    end = body.rfind(b"PK\5\6", -0x10100)
+    if end < 0:  # cut short, as its parser will say
         return claim if claim.startswith((_OOXML, _ODF)) else ZIP
+    size = int.from_bytes(body[end + 12 : end + 16], "little") + _ZIP64_TRAILER
+    names = {name.decode("latin-1") for name in _TELLING_MEMBER.findall(body, max(0, end - size), end)}
+    if {"mimetype", "content.xml"} <= names:
+        with ZipFile(BytesIO(body)) as archive:
+            words = re.findall(r"\w+", archive.open("mimetype").read(100).decode())
+        return next(filter(None, map(_ODF_KINDS.get, words)), ZIP)
     return next((kind for part, kind in _OOXML_PARTS.items() if part in names), ZIP)
 
 

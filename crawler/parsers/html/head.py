@@ -11,6 +11,7 @@ from crawler.parsers.links import Links
 from crawler.records import Parse
 
 _REFRESH = re.compile(r"""\s*([\d.]+)[\s;,]++(?:url\s*=\s*)?+(["']?)(.+?)\2?""", re.IGNORECASE | re.DOTALL)
+_HAS_FOLDERS = re.compile(r"[\w+.-]+://")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 # Hints for browsers, and secrets of our session.
 _NOT_KEPT = re.compile("^(?:viewport|theme-color|color-scheme|referrer|msapplication)|csrf|xsrf|token|nonce")
@@ -52,7 +53,7 @@ def _base(url: str, href: str) -> str:
         base = urljoin(url, href.strip())
     except ValueError:
         return url
-    return base if base.lower().startswith(("http:", "https:", "ftp:", "file:")) else url
+    return base if _HAS_FOLDERS.match(base) else url
 
 
 def _read_meta(node: LexborNode, parse: Parse, links: Links, agent: str) -> None:

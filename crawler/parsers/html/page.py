@@ -1,5 +1,6 @@
 """The parser of HTML pages."""
 
+import re
 from collections.abc import Iterator
 from typing import Self
 
@@ -16,6 +17,8 @@ from crawler.parsers.links import Links
 from crawler.records import Content, Parse
 
 NEXT_TO_NO_TEXT = 50  # characters: "Loading..." and the like
+# XHTML may close these as `<script/>`, which by HTML's rules would swallow what follows.
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|a)(\s[^<>]*)?/>")
 _SCRIPT_TYPES = ("", "module", "text/javascript", "application/javascript")
 _PERMALINK_MARKS = frozenset("¶§#🔗⚓\uf0c1")  # the last is the chain in a widespread icon font
 
@@ -37,6 +40,8 @@ class HtmlParser:
     def parse(self, content: Content, links: Links) -> Parse:
         parse = Parse()
         html = decode(content)
+        if "xml" in content.content_type or content.url.endswith(".xhtml"):
+            html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
         if len(start := first_tags(html, self._max_tags)) < len(html):
             html = start
             parse.problem = (

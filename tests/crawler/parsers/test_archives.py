@@ -1,4 +1,6 @@
 import gzip
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 
@@ -31,6 +33,15 @@ def test_a_broken_member_costs_only_itself(parse):
     assert "kernel" in result.text
     assert result.problem.startswith("broken")
     assert result.problem.endswith("in bad.pdf")
+
+
+def test_an_archive_is_not_taken_for_the_document_in_it(parse):
+    stored = BytesIO()
+    with ZipFile(stored, "w") as target:
+        target.writestr("plan.docx", formats.docx(["kernel"]))
+        target.writestr("unpacked/word/document.xml", "<a/>")
+    result = parse(stored.getvalue(), "")
+    assert (result.content_type, "kernel" in result.text) == ("application/zip", True)
 
 
 def test_embedded_documents_are_read(parse):

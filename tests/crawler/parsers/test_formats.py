@@ -51,6 +51,8 @@ def test_the_bytes_decide(parse, ending, declared, name):
         (b"BM is no bitmap", "", "a", "text/plain", "BM is no bitmap"),
         (b"<table><td>a</table>", "application/vnd.ms-excel", "a.xls", "text/html", "a"),
         (b"Access denied", "application/pdf", "a.pdf", "text/plain", "Access denied"),
+        (b'<html><title/><script src="s"/>a', "application/xhtml+xml", "a", "text/html", "a"),
+        (b"http://a.test/1", "text/html", "sitemap.php", "text/plain", ""),
         (b"<p>a\0", "text/html", "a", "text/html", "a"),
         (b"<p>a</p>\n\nb", "text/plain", "A.MD", "text/markdown", "<p>a</p>\n\nb"),
         (gzip.compress(b"<p>a"), "application/x-gzip", "a.html.gz", "text/html", "a"),
