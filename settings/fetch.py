@@ -96,6 +96,18 @@ PROXY_BYPASS: list[str] = []
 #: Origin -> how to log in there. See docs/logins.md.
 LOGINS: dict[str, dict[str, object]] = {}
 
+#: Regular expressions for the URLs to render in Chromium. Needs the extra `cobnut[render]`.
+RENDER_URLS: list[str] = []
+
+#: Most seconds to wait for a page's scripts to stop loading things. What is there by then is kept.
+RENDER_TIMEOUT = 20.0
+
+#: Pages in the browser at once. Each takes some 100 MB.
+RENDER_CONCURRENCY = 4
+
+#: Options for Playwright's `launch`, such as `executable_path`, over the ones that we choose.
+PLAYWRIGHT_LAUNCH_OPTIONS: dict[str, object] = {}
+
 #: Your own downloader middlewares, as import path -> priority.
 DOWNLOADER_MIDDLEWARES: dict[str, int | None] = {}
 
@@ -103,8 +115,11 @@ DOWNLOADER_MIDDLEWARES: dict[str, int | None] = {}
 DOWNLOADER_MIDDLEWARES_BASE = {
     "crawler.fetch.policy.PolicyMiddleware": 50,
     "crawler.fetch.robots.RobotsMiddleware": 100,
+    "crawler.fetch.soft404.Soft404Middleware": 200,
     "crawler.fetch.conditional.ConditionalMiddleware": 300,
     "crawler.fetch.redirects.RedirectMiddleware": 600,
+    "crawler.fetch.optional.RenderMiddleware": 620,
+    "crawler.fetch.optional.LoginMiddleware": 650,
     "crawler.fetch.retry.RetryMiddleware": 700,
 }
 
@@ -116,6 +131,7 @@ DOWNLOAD_HANDLERS: dict[str, str | None] = {
     "http": "crawler.fetch.protocols.http.HttpHandler",
     "https": "crawler.fetch.protocols.http.HttpHandler",
     "file": "crawler.fetch.protocols.file.FileHandler",
+    "ftp": "crawler.fetch.protocols.ftp.FtpHandler",
     "ftps": None,
 }
 

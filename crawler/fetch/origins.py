@@ -1,9 +1,13 @@
-"""Origins as settings name them."""
+"""Origins as settings name them, and the home pages of sites and folders."""
+
+import re
 
 from ada_url import URL
 
 from crawler.errors import InputError
 from crawler.urls.parts import origin_of
+
+_INDEX_NAME = re.compile(r"(?:(?:index|default|home)(?:\.\w+)*)?", re.IGNORECASE)
 
 
 def configured_origin(setting: str, written: str) -> str:
@@ -18,3 +22,8 @@ def configured_origin(setting: str, written: str) -> str:
             f"{setting}: {shown!r} is not an origin. Write it as https://host or https://host:port."
         )
     return origin_of(url.href)
+
+
+def is_index_page(url: str, folder: str) -> bool:
+    """Return whether the URL is the folder's own page, under any of its usual names."""
+    return (url + "/").startswith(folder) and bool(_INDEX_NAME.fullmatch(url[len(folder) :]))

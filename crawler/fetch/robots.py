@@ -1,6 +1,7 @@
 """Fetch each origin's robots.txt before its first page, keep to it, and defer a host that is down."""
 
 from dataclasses import dataclass
+from functools import cache
 from time import monotonic
 from typing import Any, Self
 
@@ -47,7 +48,9 @@ class RobotsMiddleware:
         self._origins: Recent[str, _Origin] = Recent(_ORIGINS_KEPT)
 
     @classmethod
+    @cache
     def from_crawler(cls, crawler: Crawler) -> Self:
+        """Return the crawler's one instance, which the renderer shares."""
         return cls(crawler)
 
     def process_request(self, request: Request) -> Request | None:

@@ -59,7 +59,7 @@ class FileFacts:
     def __init__(self, request: Request, size: int | None, modified: float | None) -> None:
         media_type, compression = mimetypes.guess_type("/" + path_of(request.url).rpartition("/")[2])
         self.headers = [(b"Content-Type", media_type.encode())] if media_type and not compression else []
-        self.unchanged = False
+        self.size, self.unchanged = size, False
         if modified is not None:
             etag = f'"{modified!r}-{size}"'.encode()
             self.headers += [(b"ETag", etag), (b"Last-Modified", formatdate(modified, usegmt=True).encode())]

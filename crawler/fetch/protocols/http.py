@@ -80,7 +80,7 @@ class HttpHandler:
         )
         self._jars: Recent[str, Jar] = Recent(_JARS_KEPT)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
-        aiohttp.set_zlib_backend(isal_zlib)  # type: ignore[arg-type]
+        aiohttp.set_zlib_backend(isal_zlib)
 
     @classmethod
     @cache
@@ -139,7 +139,7 @@ class HttpHandler:
     def _jar(self, request: Request, origin: str) -> Jar:
         if not (self._config["COOKIES_ENABLED"] or request.meta.get("needs_cookies")):
             return Jar()
-        if request.meta.get("dont_merge_cookies"):
+        if request.meta.get("dont_merge_cookies") or request.meta.get("page_origin", origin) != origin:
             return Jar()
         if origin not in self._jars:
             self._jars[origin] = Jar()

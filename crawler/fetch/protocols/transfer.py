@@ -24,7 +24,7 @@ class Transfer:
         self._max_size: float = request.meta.get("download_maxsize", config["DOWNLOAD_MAXSIZE"]) or float(
             "inf"
         )
-        self._total: float = request.meta.get("download_timeout", config["DOWNLOAD_TIMEOUT"])
+        self._total: float = request.meta.get("download_timeout") or config["DOWNLOAD_TIMEOUT"]
         self._patience: float = self._total if may_stall else config["DOWNLOAD_PATIENCE"]
         self._chunks: list[bytes] = []
         self._size = 0

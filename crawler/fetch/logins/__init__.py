@@ -1,0 +1,1 @@
+"""Logins: what `LOGINS` says, the login form, and keeping a session alive."""

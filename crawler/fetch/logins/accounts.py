@@ -1,0 +1,133 @@
+"""Read and check `LOGINS`, and take each secret from the environment."""
+
+import os
+import re
+from base64 import b64encode
+from typing import Literal
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import msgspec
+from ada_url import join_url
+
+from crawler.config import Config
+from crawler.errors import InputError
+from crawler.fetch.origins import configured_origin, is_index_page
+from crawler.urls.parts import host_of, origin_of
+from crawler.urls.patterns import TimedPattern
+
+_LOGOUT = re.compile(
+    r"[/=?&:!.](?:do|user|account|wp|ajax)?[-_]?(?:log|sign)[-_]?(?:out|off)(?:[/.?&;=]|$)", re.IGNORECASE
+)
+_HEADER_NAME = re.compile(r"[\w-]+", re.ASCII)
+_VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
+#: A shorter secret may be an ordinary word, and blanking it would spoil pages.
+_LEAST_LENGTH_TO_BLANK = 8
+
+
+class Entry(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """One table of `LOGINS`, as the user writes it."""
+
+    type: Literal["basic", "bearer", "header", "cookie", "form"]
+    secret_env: str
+    username: str = ""
+    header: str = ""
+    url: str = ""
+    label: str | None = None
+    logout: str = ""
+    username_field: str = ""
+    fields: dict[str, str] = {}
+
+
+class Account:
+    def __init__(self, origin: str, entry: Entry) -> None:
+        where = f'LOGINS."{origin}"'
+        _check(where, origin, entry)
+        self.origin, self.entry, self.username = origin, entry, entry.username
+        self.secret = _secret(where, entry)
+        self.label = host_of(origin) if entry.label is None else entry.label
+        self.header = self._header()
+        try:
+            self.login_url = join_url(f"{origin}/", entry.url) if entry.url else ""
+        except ValueError as error:
+            raise InputError(f"{where}: url is not a URL or a path.") from error
+        self._logout = TimedPattern(entry.logout, f"{where} logout") if entry.logout else None
+        spellings = [self.secret, self.header[1].removeprefix("Basic ") if entry.type == "basic" else ""]
+        if entry.type == "cookie":
+            spellings = [pair.partition("=")[2].strip() for pair in self.secret.split(";")]
+        self._spellings = [text.encode() for text in spellings if len(text) >= _LEAST_LENGTH_TO_BLANK]
+
+    def is_login_page(self, url: str) -> bool:
+        """A home page that shows the form to strangers is not one, since it shows us something else."""
+        if not self.login_url or is_index_page(self.login_url, f"{self.origin}/"):
+            return False
+        ours, theirs = urlsplit(self.login_url), urlsplit(url)
+        return (
+            origin_of(url) == origin_of(self.login_url)
+            and theirs.path.partition(";")[0].rstrip("/") == ours.path.rstrip("/")
+            and set(parse_qsl(ours.query)) <= set(parse_qsl(theirs.query))
+        )
+
+    def is_logout(self, url: str) -> bool:
+        try:
+            path = unquote(url[len(self.origin) :])
+            return bool(_LOGOUT.search(path) or (self._logout and self._logout.search(url)))
+        except TimeoutError:
+            return True
+
+    def blanked(self, data: bytes) -> bytes:
+        """Hide the secret where a server repeats it. The length stays, so that binary files stay whole."""
+        for spelling in self._spellings:
+            data = data.replace(spelling, b"*" * len(spelling))
+        return data
+
+    def _header(self) -> tuple[str, str]:
+        basic = b64encode(f"{self.username}:{self.secret}".encode()).decode()
+        return {
+            "basic": ("Authorization", f"Basic {basic}"),
+            "bearer": ("Authorization", f"Bearer {self.secret}"),
+            "header": (self.entry.header, self.secret),
+            "cookie": ("Cookie", self.secret),
+            "form": ("", ""),
+        }[self.entry.type]
+
+
+def read_accounts(config: Config) -> dict[str, Account]:
+    """Return the accounts by origin. Raises `InputError`, whose message never holds a value."""
+    accounts = {}
+    for written, table in config["LOGINS"].items():
+        origin = configured_origin("LOGINS", written)
+        if secrets := sorted(table.keys() & {"password", "token", "secret", "cookie", "value"}):
+            raise InputError(
+                f'LOGINS."{origin}": {secrets[0]} does not belong in settings. '
+                "Put it in an environment variable, and name that in secret_env."
+            )
+        try:
+            accounts[origin] = Account(origin, msgspec.convert(table, Entry))
+        except msgspec.ValidationError as error:
+            types = " The types are basic, bearer, header, cookie and form." if "type" in str(error) else ""
+            raise InputError(f'LOGINS."{origin}": {error}.{types}') from error
+    return accounts
+
+
+def _check(where: str, origin: str, entry: Entry) -> None:
+    if origin.startswith("ftp:") and entry.type != "basic":
+        raise InputError(f'{where}: an FTP server takes type = "basic".')
+    if entry.type in ("basic", "form") and not entry.username:
+        raise InputError(f"{where}: a {entry.type} login needs a username.")
+    if entry.type == "form" and not entry.url:
+        raise InputError(f"{where}: a form login needs the url of the page that holds the form.")
+    if entry.type == "header" and not _HEADER_NAME.fullmatch(entry.header):
+        raise InputError(f'{where}: a header login needs the name of its header, as header = "X-Api-Key".')
+
+
+def _secret(where: str, entry: Entry) -> str:
+    secret = os.environ.get(entry.secret_env, "").strip("\r\n")
+    # What does not look like a variable's name may be the secret itself, written in the wrong place.
+    name = entry.secret_env if _VARIABLE_NAME.fullmatch(entry.secret_env) else "that secret_env names"
+    if not secret:
+        raise InputError(f"{where}: the environment variable {name} is not set.")
+    if not secret.isprintable():
+        raise InputError(f"{where}: the environment variable {name} holds a control character.")
+    if entry.type == "cookie" and "=" not in secret:
+        raise InputError(f"{where}: the environment variable {name} must hold the cookie as name=value.")
+    return secret

@@ -1,0 +1,78 @@
+"""What is known about our standing with one origin."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, field
+from time import monotonic
+
+from crawler.fetch.logins.accounts import Account
+from crawler.fetch.logins.form import LoginForm
+from crawler.fetch.visit import NotFetched
+from crawler.records import Outcome
+
+#: Seconds before credentials that were rejected are offered again. Sites lock an account that keeps trying.
+AFTER_REJECTION = 3600.0
+
+_LONGEST_LOGIN = 300.0  # seconds after which a login that never ended counts as abandoned
+_REJECTIONS_BEFORE_GIVING_UP = 3
+
+
+@dataclass(slots=True)
+class Session:
+    account: Account
+    form: LoginForm | None = None
+    #: Counts the logins, so that an answer to a request from before the last one starts no further login.
+    generation: int = 0
+    logged_in: bool = False
+    #: Whether a page has been served since the last login, and at any time.
+    works: bool = False
+    has_worked: bool = False
+    _rejections: int = 0
+    _began: float = 0.0
+    _ended: asyncio.Event | None = field(default=None, repr=False)
+    _closed_until: float = 0.0
+    _why_closed: str = ""
+
+    def check_open(self) -> None:
+        if self._closed_until > monotonic():
+            raise NotFetched(Outcome.DEFERRED, self._why_closed)
+
+    def close(self, reason: str, seconds: float) -> NotFetched:
+        self.end_login(succeeded=False)
+        self._closed_until, self._why_closed = monotonic() + seconds, f"the login failed: {reason}"
+        return NotFetched(Outcome.DEFERRED, self._why_closed)
+
+    def begin_login(self) -> None:
+        self.generation += 1
+        self.logged_in = self.works = False
+        self._began, self._ended = monotonic(), asyncio.Event()
+
+    def end_login(self, *, succeeded: bool) -> None:
+        self.logged_in = succeeded
+        if self._ended:
+            self._ended.set()
+            self._ended = None
+
+    async def waited_for_login(self) -> bool:
+        """Wait briefly only: the login's next request may need the place that this one holds."""
+        if self._ended is None or monotonic() > self._began + _LONGEST_LOGIN:
+            return False
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._ended.wait(), 1)
+        return True
+
+    def may_have_expired(self) -> bool:
+        """A session that is new and has served nothing has not; logging in again would change nothing."""
+        return self.works or monotonic() > self._began + _LONGEST_LOGIN
+
+    def rejection(self, status: int) -> NotFetched:
+        """Return what it means that a page still asks us to log in."""
+        if self.has_worked:
+            reason = "it asks for a login although we gave ours, which has expired or lacks the right"
+            return NotFetched(Outcome.ACCESS_DENIED, reason, status)
+        self._rejections += 1
+        seconds = AFTER_REJECTION if self._rejections >= _REJECTIONS_BEFORE_GIVING_UP else 0.0
+        reason = f"the site does not accept it; check LOGINS and {self.account.entry.secret_env}"
+        logged_in, error = self.logged_in, self.close(reason, seconds)
+        self.logged_in = logged_in and not seconds
+        return error

@@ -1,0 +1,213 @@
+"""Recognise error pages that come with status 200, by asking for a page that cannot exist.
+
+A host is probed only on suspicion: a title or heading says "not found", or two URLs have one body.
+"""
+
+import re
+from dataclasses import dataclass, field
+from hashlib import md5
+from pathlib import PurePosixPath
+from time import time_ns
+from typing import Self
+from urllib.parse import unquote
+
+from isal.isal_zlib import crc32
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import HtmlResponse, Response
+
+from crawler.fetch.errands import Errand, errand_of, onward
+from crawler.fetch.origins import is_index_page
+from crawler.fetch.protocols.reach import rules_of
+from crawler.fetch.recent import Recent
+from crawler.fetch.visit import NotFetched, Visit, visit_of
+from crawler.records import Fetch, Outcome
+from crawler.urls.parts import origin_of
+
+REASON = "soft 404: the site answers 200 with this same page for addresses that do not exist"
+
+_NOT_FOUND = re.compile(
+    r"\b404\b|not (?:be )?found|(?:n.{1,7}t|not) (?:exist|find)|no such page|no longer (?:exists|available)"
+    r"|nicht gefunden|introuvable|non trouv|n(?:o|ão) encontrad|non trovat|niet gevonden|hittades inte"
+    r"|nie znaleziono|не найден|見つかりません|不存在|未找到|찾을 수 없"
+)
+_MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<[^<>]*>", re.DOTALL)
+_WORD = re.compile(r"\w+")
+_LARGEST_ERROR_PAGE = 512 * 1024
+_PROBES_PER_ORIGIN = 10
+
+#: The length and the checksum of a body.
+BodyKey = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class _Sighting:
+    url: str
+    depth: int
+    access: str
+
+
+@dataclass(slots=True)
+class _Origin:
+    probed: set[str] = field(default_factory=set)
+    #: Error pages, each with the folder below which the site answers with it.
+    bodies: set[tuple[str, BodyKey]] = field(default_factory=set)
+    #: The words of error pages that say what they are, each with the words of the address asked for.
+    wordings: set[tuple[frozenset[str], frozenset[str]]] = field(default_factory=set)
+
+
+@dataclass(frozen=True, slots=True)
+class ProbeErrand(Errand):
+    suspect: Response
+    folder: str
+    url: str
+
+
+class Soft404Middleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._origins: Recent[str, _Origin] = Recent(10_000)
+        self._seen: Recent[tuple[str, BodyKey], list[_Sighting]] = Recent(20_000)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not crawler.settings.getbool("SOFT_404_ENABLED"):
+            raise NotConfigured
+        return cls(crawler)
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        visit, errand = visit_of(request), errand_of(request)
+        if visit and isinstance(errand, ProbeErrand):
+            self._learn(errand, response)
+            return self._judge(errand.waiting, errand.suspect, visit, may_probe=False)
+        if visit and not errand and _could_be_error_page(response):
+            return self._judge(request, response, visit, may_probe=True)
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> Response | None:
+        """A probe that fails, or that robots.txt forbids, leaves the page as it is."""
+        errand = errand_of(request)
+        return errand.suspect if isinstance(errand, ProbeErrand) else None
+
+    def _judge(
+        self, request: Request, page: Response, visit: Visit, *, may_probe: bool
+    ) -> Request | Response:
+        url, key = visit.url, _key(page)
+        origin = origin_of(url)
+        says_so, twins = _says_not_found(page.body), self._seen.get((origin, key), [])
+        known = self._origins.get(origin)
+        if (
+            known
+            and _matches(known, url, page, says_so)
+            and not self._is_spared(url, visit.task.depth, says_so)
+        ):
+            self._seen.pop((origin, key), None)
+            visit.corrections += [
+                Fetch(
+                    twin.url,
+                    Outcome.NOT_FOUND,
+                    time_ns() // 1000,
+                    twin.depth,
+                    0.0,
+                    REASON,
+                    200,
+                    access=twin.access,
+                )
+                for twin in twins
+                if twin.url != url and _matches(known, twin.url, page, says_so)
+                if not self._is_spared(twin.url, twin.depth, says_so)
+            ]
+            raise NotFetched(Outcome.NOT_FOUND, REASON, page.status)
+        if may_probe and (says_so or any(_are_strangers(url, twin.url) for twin in twins)):
+            # Next to a page, any name may give that same page, as in /item/7/any-title. So for a page that
+            # does not call itself an error, only the answer at the top of the site counts.
+            folder = _folder_of(url) if says_so else self._top_of(url)
+            known = self._origins[origin] = known or _Origin()
+            if folder not in known.probed and len(known.probed) < _PROBES_PER_ORIGIN:
+                page.request = request
+                probe = _impossible_url(folder, url)
+                return onward(request, probe, errand=ProbeErrand(request, page, folder, probe))
+        self._seen[origin, key] = [*twins[-7:], _Sighting(url, visit.task.depth, visit.access)]
+        return page
+
+    def _learn(self, errand: ProbeErrand, answer: Response) -> None:
+        known = self._origins.setdefault(origin_of(errand.folder), _Origin())
+        known.probed.add(errand.folder)
+        if answer is errand.suspect or not _could_be_error_page(answer):
+            return
+        if _says_not_found(answer.body):
+            known.wordings.add((_words(answer), _words_in(errand.url)))
+        # A redirect may lead to a real page, such as the newest manual.
+        if answer.url == errand.url:
+            known.bodies.add((errand.folder, _key(answer)))
+
+    def _top_of(self, url: str) -> str:
+        above = [root for root in rules_of(self._crawler).roots if url.startswith(root)]
+        return min(above, key=len, default=f"{origin_of(url)}/")
+
+    def _is_spared(self, url: str, depth: int, says_so: bool) -> bool:
+        """A home page or a seed is often what a site shows for every unknown address."""
+        return not says_so and (depth == 1 or is_index_page(url, self._top_of(url)))
+
+
+def _could_be_error_page(response: Response) -> bool:
+    return (
+        response.status == 200
+        and isinstance(response, HtmlResponse)
+        and 0 < len(response.body) <= _LARGEST_ERROR_PAGE
+        and response.url.startswith("http")
+    )
+
+
+def _key(response: Response) -> BodyKey:
+    return len(response.body), crc32(response.body)
+
+
+def _says_not_found(body: bytes) -> bool:
+    head = body[:16_384].lower()
+    for opening, closing in ((b"<title", b"</title"), (b"<h1", b"</h1")):
+        if (start := head.find(opening)) >= 0:
+            text = head[start : start + 400].partition(closing)[0].partition(b">")[2]
+            if _NOT_FOUND.search(text.decode(errors="replace").lower()):
+                return True
+    return False
+
+
+def _matches(known: _Origin, url: str, page: Response, says_so: bool) -> bool:
+    key = _key(page)
+    if any(key == body and url.startswith(folder) for folder, body in known.bodies):
+        return True
+    if not says_so or not known.wordings:
+        return False
+    # An error page may repeat the address that was asked for, and the time.
+    words, in_address = _words(page), _words_in(url)
+    return any(words ^ theirs <= in_address | in_probe for theirs, in_probe in known.wordings)
+
+
+def _words(page: Response) -> frozenset[str]:
+    return _words_in(_MARKUP.sub(" ", page.body.decode(errors="replace").lower()))
+
+
+def _words_in(text: str) -> frozenset[str]:
+    return frozenset(filter(str.isalpha, _WORD.findall(unquote(text).lower())))
+
+
+def _are_strangers(url: str, other: str) -> bool:
+    """Return False for two addresses that sites commonly give to one page."""
+    first, second = sorted(
+        (address.partition("?")[0].rstrip("/").lower() for address in (url, other)), key=len
+    )
+    return not is_index_page(second, f"{first}/")
+
+
+def _folder_of(url: str) -> str:
+    path = url.partition("?")[0]
+    return path if path.count("/") == 3 and path.endswith("/") else path.rstrip("/").rpartition("/")[0] + "/"
+
+
+def _impossible_url(folder: str, like: str) -> str:
+    """Keep the ending, since a server may hand only some endings to the program that answers everything."""
+    path = like.partition("?")[0]
+    ending = "/" if path.endswith("/") else PurePosixPath(path).suffix
+    return f"{folder}no-such-page-{md5(folder.encode(), usedforsecurity=False).hexdigest()[:12]}{ending}"
