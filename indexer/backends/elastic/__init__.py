@@ -1,0 +1,5 @@
+"""Elasticsearch 8 and 9, and OpenSearch 2 and 3, through one set of calls."""
+
+from indexer.backends.elastic.backend import ElasticBackend
+
+__all__ = ["ElasticBackend"]

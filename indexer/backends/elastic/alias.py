@@ -1,0 +1,132 @@
+"""The name that users give is an alias. Behind it stands one index, which a rebuild replaces."""
+
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from crawler.errors import CobnutError, InputError
+from indexer.backends.elastic.failures import ServerError
+from indexer.backends.elastic.server import Json, Server
+
+# Above Elastic's own templates, which would otherwise claim a name such as logs-a-b.
+_TEMPLATE_PRIORITY = 550
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    kind: str
+    format: int
+    properties: Callable[[], Json]
+    settings: Callable[[], Json]
+
+
+@dataclass(frozen=True, slots=True)
+class Index:
+    name: str
+    is_outdated: bool
+
+
+class Alias:
+    def __init__(self, server: Server, name: str, layout: Layout) -> None:
+        self.server, self.name, self._layout = server, name, layout
+        self.location = f"{server.url}/{name}"
+        self._prefix = f"{name}.cobnut-"
+
+    def hurried(self) -> "Alias":
+        return Alias(self.server.hurried(), self.name, self._layout)
+
+    def current(self) -> Index | None:
+        """Return the index behind the name, if any. Raise `InputError` if it is not ours to use."""
+        try:
+            found = self._ask(lambda indices: indices.get_mapping(index=self.name))
+        except ServerError as error:
+            if error.kind == "index_not_found_exception":
+                return None
+            raise
+        name = next(iter(found), "")
+        meta = found[name]["mappings"].get("_meta", {}) if len(found) == 1 else {}
+        if not name.startswith(self._prefix) or meta.get("cobnut") != self._layout.kind:
+            raise InputError(
+                f"{self.location} exists and is not Cobnut's index of {self._layout.kind}, "
+                "so it is left alone. Choose another name."
+            )
+        if meta["format"] > self._layout.format:
+            raise InputError(f"{self.location} was made by a newer Cobnut. Upgrade, or choose another name.")
+        return Index(name, meta["format"] < self._layout.format)
+
+    def ensure(self) -> Index:
+        """Return the current index, or make the first. Those who race to make it choose the same name."""
+        if index := self.current():
+            return index
+        first = self._create("0")
+        self._ask(lambda indices: indices.put_alias(index=first, name=self.name))
+        return Index(first, is_outdated=False)
+
+    def create_next(self) -> str:
+        """Make an empty index that nobody searches yet."""
+        return self._create(uuid.uuid4().hex[:12])
+
+    def swap(self, old: str, new: str) -> None:
+        """Move the name in one step. It fails if another rebuild has moved it first."""
+        actions = [
+            {"remove": {"index": old, "alias": self.name, "must_exist": True}},
+            {"add": {"index": new, "alias": self.name}},
+        ]
+        try:
+            self._ask(lambda indices: indices.update_aliases(body={"actions": actions}))
+        except ServerError as error:
+            if error.passing:
+                raise
+            if not self._is_current(new):  # else a first try worked, and its answer was lost
+                raise CobnutError(f"Cannot put the new index of {self.location} in place: {error}") from error
+
+    def block_writes(self, index: str) -> None:
+        """Return once no write is under way. Other writers wait, as they would for a busy server."""
+        self._ask(lambda indices: indices.add_block(index=index, block="write"))
+
+    def abandon(self, old: str, new: str) -> None:
+        """Undo a rebuild that failed."""
+        unblocked = {"blocks": {"write": False}}
+        self._ask(lambda indices: indices.put_settings(index=old, body=unblocked, ignore_unavailable=True))
+        self.discard(new)
+
+    def refresh(self, index: str) -> None:
+        self._ask(lambda indices: indices.refresh(index=index))
+
+    def sweep(self) -> None:
+        """Delete the indexes that the name has left, or that a rebuild which was killed never finished."""
+        found = self._ask(lambda indices: indices.get_alias(index=f"{self._prefix}*"))
+        for index, about in found.items():
+            if not about["aliases"]:
+                self.discard(index)
+
+    def discard(self, index: str) -> None:
+        if not self._is_current(index):
+            self._ask(lambda indices: indices.delete(index=index, ignore_unavailable=True))
+
+    def _is_current(self, index: str) -> bool:
+        current = self.current()
+        return current is not None and current.name == index
+
+    def _create(self, suffix: str) -> str:
+        layout, index = self._layout, self._prefix + suffix
+        meta = {"cobnut": layout.kind, "format": layout.format}
+        template = {
+            "index_patterns": [f"{self._prefix}*"],
+            "priority": _TEMPLATE_PRIORITY,
+            "template": {
+                "settings": {"auto_expand_replicas": "0-1", **layout.settings()},
+                "mappings": {"_meta": meta, "dynamic": "strict", "properties": layout.properties()},
+            },
+        }
+        self._ask(lambda indices: indices.put_index_template(name=f"cobnut-{self.name}", body=template))
+        try:
+            self._ask(lambda indices: indices.create(index=index))
+        except ServerError as error:
+            if error.kind != "resource_already_exists_exception":
+                raise
+        return index
+
+    def _ask(self, ask: Callable[[Any], Any]) -> Any:
+        return self.server.call(lambda api: ask(api.indices))

@@ -1,0 +1,73 @@
+"""The backend for `http(s)://host:port/name`."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Self
+
+from crawler.config import Config
+from indexer.backends.base import Held, Rejected
+from indexer.backends.elastic import health, mapping
+from indexer.backends.elastic.address import split_index_url
+from indexer.backends.elastic.alias import Alias, Layout
+from indexer.backends.elastic.analyzers import analysis
+from indexer.backends.elastic.bulk import Bulk
+from indexer.backends.elastic.reading import ElasticReader
+from indexer.backends.elastic.server import Connection, Json, Server
+from indexer.backends.elastic.writing import ElasticWriter
+from indexer.document import Document
+
+if TYPE_CHECKING:
+    from crawler.store import sql
+
+
+class ElasticBackend(ElasticReader):
+    """Nothing is asked of the server until it is needed. Writing waits out a restart; searching does not."""
+
+    def __init__(self, pages: Alias, health: Alias | None, bulk: Bulk) -> None:
+        super().__init__(pages.hurried())
+        self._writer = ElasticWriter(pages, bulk)
+        self._health, self._bulk = health, bulk
+
+    @classmethod
+    def from_settings(cls, config: Config) -> Self:
+        address, name = split_index_url(config["INDEX_URL"])
+        connection = Connection(address, config["ELASTICSEARCH_TIMEOUT"])
+        server = Server(connection, config["ELASTICSEARCH_RETRY_SECONDS"])
+        shards = {"number_of_shards": config["ELASTICSEARCH_SHARDS"]}
+
+        def settings() -> Json:
+            # A query that names no field would otherwise run on every language's stems.
+            fields = ["title", "headings", "anchor", "content", "search.url", "search.meta"]
+            return shards | {"analysis": analysis(), "query.default_field": fields}
+
+        pages = Alias(server, name, Layout("pages", mapping.FORMAT, mapping.properties, settings))
+        health_layout = Layout("crawl health", health.FORMAT, health.properties, shards.copy)
+        return cls(
+            pages,
+            Alias(server, f"{name}-health", health_layout) if config["ELASTICSEARCH_HEALTH"] else None,
+            Bulk(server, config["ELASTICSEARCH_BULK_BYTES"], config["ELASTICSEARCH_BULK_THREADS"]),
+        )
+
+    def check(self) -> None:
+        self._alias.current()  # in a hurry, so that a wrong address fails at once
+        if self._health:
+            self._health.current()
+        self._writer.check()
+        if self._health:
+            self._health.ensure()
+
+    def close(self) -> None:
+        self._bulk.server.connection.close()
+
+    def held(self, crawl: str | None) -> Iterator[Held]:
+        return self._writer.held(crawl)
+
+    def apply(self, documents: Iterable[Document], deletions: Iterable[str]) -> list[Rejected]:
+        return self._writer.apply(documents, deletions)
+
+    def rebuild(self, crawl: str, documents: Iterable[Document]) -> list[Rejected]:
+        return self._writer.rebuild(crawl, documents)
+
+    def write_health(self, crawl: str, connection: "sql.Connection") -> None:
+        """`connection` has the crawldb's views."""
+        if self._health:
+            health.write_health(self._health, self._bulk, crawl, connection)

@@ -1,0 +1,110 @@
+"""Send changes in bulk requests, a few at a time, while the next ones are being prepared."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from threading import Event
+from typing import Any, NamedTuple, Self
+
+from indexer.backends.elastic.failures import ServerError, refusal
+from indexer.backends.elastic.server import Client, Json, Server
+
+_MOST_CHANGES = 2_000
+_BYTES_PER_ACTION = 64
+#: An item's error of one of these kinds is the document's own fault.
+_BAD_DOCUMENT = ("mapper_parsing_exception", "document_parsing_exception", "illegal_argument_exception")
+
+
+class Change(NamedTuple):
+    id: str
+    source: str | None  # JSON; `None` deletes
+    subject: Any = None  # comes back with a refusal
+
+
+Refused = list[tuple[Change, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Bulk:
+    server: Server
+    request_bytes: int
+    threads: int
+
+    def hurried(self) -> Self:
+        return replace(self, server=self.server.hurried())
+
+    def send(self, target: str, changes: Iterable[Change], *, is_alias: bool) -> Refused:
+        """Return the changes that the server refuses for good, and why. Any other failure is raised."""
+        refused: Refused = []
+        sending: deque[Future[Refused]] = deque()
+        # Without `require_alias`, a name that was deleted meanwhile would come back with a guessed mapping.
+        options = {"index": target, "require_alias": is_alias}
+        abandoned = Event()
+        with ThreadPoolExecutor(self.threads) as pool:
+            try:
+                for batch in self._batches(changes):
+                    if len(sending) > self.threads:
+                        refused += sending.popleft().result()
+                    sending.append(pool.submit(self._send_batch, batch, options, abandoned))
+                for future in sending:
+                    refused += future.result()
+            finally:
+                abandoned.set()  # after an error or Ctrl-C, no thread goes on trying
+        return refused
+
+    def _batches(self, changes: Iterable[Change]) -> Iterator[list[Change]]:
+        batch: list[Change] = []
+        room = self.request_bytes
+        for change in changes:
+            size = _BYTES_PER_ACTION + len((change.source or "").encode())
+            if batch and (size > room or len(batch) == _MOST_CHANGES):
+                yield batch
+                batch, room = [], self.request_bytes
+            batch.append(change)
+            room -= size
+        if batch:
+            yield batch
+
+    def _send_batch(self, batch: list[Change], options: Json, abandoned: Event) -> Refused:
+        refused: Refused = []
+        waiting = list(batch)
+
+        def send_waiting(client: Client) -> None:
+            if abandoned.is_set():
+                return
+            results = client.streaming_bulk(
+                client.api,
+                waiting,
+                _MOST_CHANGES,
+                expand_action_callback=_lines,
+                raise_on_error=False,
+                **options,
+            )
+            failures = []
+            for change, (done, result) in zip(waiting, list(results), strict=True):
+                (item,) = result.values()
+                if not done and "error" in item:  # to delete what is not there is no error
+                    failure = refusal(self.server.url, item["status"], item)
+                    if failure.kind in _BAD_DOCUMENT and change.source:
+                        refused.append((change, failure.reason))
+                    else:
+                        failures.append((change, failure))
+            waiting[:] = [change for change, _ in failures]
+            if failures:
+                raise min((failure for _, failure in failures), key=lambda failure: failure.passing)
+
+        try:
+            self.server.attempt(send_waiting)
+        except ServerError as error:
+            if error.http_status != 413:
+                raise
+            if len(waiting) == 1:
+                return [*refused, (waiting[0], "HTTP 413, larger than the server or its proxy accepts")]
+            for half in (waiting[: len(waiting) // 2], waiting[len(waiting) // 2 :]):
+                refused += self._send_batch(half, options, abandoned)
+        return refused
+
+
+def _lines(change: Change) -> tuple[Json, str | None]:
+    return {"index" if change.source else "delete": {"_id": change.id}}, change.source

@@ -1,0 +1,61 @@
+"""What went wrong with a request, in the same terms for both makers' clients."""
+
+import ssl
+from typing import Any
+
+from crawler.errors import CobnutError
+from indexer.backends.elastic.address import CREDENTIALS
+
+#: What an answer says while a shard, a node or a rebuild makes us wait, whatever its status.
+_PASSING = ("cluster_block_exception", "no_shard_available_action_exception", "node_closed_exception")
+_LONGEST_REASON = 300
+
+
+class ServerError(CobnutError):
+    """`http_status` is 0 if no answer came. `passing` means that the same request may yet succeed."""
+
+    def __init__(
+        self, message: str, *, http_status: int = 0, kind: str = "", reason: str = "", passing: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.http_status, self.kind, self.reason, self.passing = http_status, kind, reason, passing
+
+
+def refusal(url: str, status: int, answer: Any) -> ServerError:
+    """Describe an answer, or an item of one, that is not a success."""
+    error = answer.get("error") if isinstance(answer, dict) else None
+    kind, reason = "", f"HTTP {status}"
+    if isinstance(error, dict):
+        kind = error.get("type", "")
+        cause = (error.get("root_cause") or [error])[0]
+        details = (cause.get("reason"), cause.get("caused_by", {}).get("reason"))
+        reason = f"{reason}, {cause.get('type')}: {': '.join(filter(None, details))}"[:_LONGEST_REASON]
+    passing = status in (408, 429, 502, 503, 504) or any(it in f"{kind} {reason}" for it in _PASSING)
+    if status == 401:
+        message = f"{url} did not accept the credentials (HTTP 401). Set {CREDENTIALS} in the environment."
+    elif status == 403 and not passing:
+        message = f"{url} does not allow this ({reason}). Give the user or the key that privilege."
+    elif "/index write (api)" in reason:
+        message = (
+            f"{url} has the index closed to writes ({reason}). "
+            "If no rebuild is running, one was cut short: run `cobnut index --rebuild`."
+        )
+    else:
+        message = f"{url} answered {reason}."
+    return ServerError(message, http_status=status, kind=kind, reason=reason, passing=passing)
+
+
+def silence(url: str, error: BaseException) -> ServerError:
+    """Describe a request that got no answer, by its deepest cause."""
+    while deeper := error.__cause__ or error.__context__:
+        error = deeper
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return ServerError(
+            f"The certificate of {url} is not trusted ({error.verify_message}). "
+            "For a private authority, set ELASTICSEARCH_CA_CERTS to the file of its certificate."
+        )
+    cause = getattr(error, "strerror", None) or str(error)[:_LONGEST_REASON]
+    return ServerError(
+        f"No answer from {url} ({cause}). Check that the server runs, its port, and http or https.",
+        passing=True,
+    )

@@ -1,0 +1,146 @@
+"""Crawl health: a second index, with a document for each URL that the crawldb knows and for each run."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from indexer.backends.elastic.alias import Alias
+from indexer.backends.elastic.bulk import Bulk, Change
+from indexer.backends.elastic.mapping import KEYWORD
+from indexer.backends.elastic.scan import differences, scan_values, search
+
+if TYPE_CHECKING:
+    from crawler.store.sql import Connection
+
+#: Raise this when the fields change. The index is then begun again, and each crawl's next sync refills it.
+FORMAT = 1
+
+_KEYWORDS = ("id", "crawl", "kind", "url", "host", "status", "outcome", "reason", "access")
+_NUMBERS = (
+    *("depth", "http_status", "elapsed_ms", "size", "retries"),
+    *("fetched", "unchanged", "failed", "skipped", "bytes", "indexed", "exit_status", "seconds"),
+    *("bucket", "checksum"),
+)
+_DATES = ("attempted_at", "succeeded_at", "started_at", "finished_at")
+
+# Documents fall into buckets by id. Only the buckets whose sum of checksums differs are compared one by one.
+_BUCKETS = 1024
+_RUNS_BUCKET = _BUCKETS
+_ROWS_AT_ONCE = 2_000
+
+_FAILURES = "('not_found', 'access_denied', 'refused', 'failed', 'deferred')"
+
+# A label is known only for content. Other URLs take that of their site, or of the site that led to them.
+_URLS = f"""
+    WITH labelled AS (
+        SELECT regexp_extract(url, '^[^/]*//[^/]*') AS origin, min(access) AS label
+        FROM crawldb WHERE access != '' GROUP BY origin
+    ), seen AS (
+        SELECT crawldb.*, coalesce(
+            nullif(access, ''), if(parsed_at IS NULL, coalesce(own.label, source.label), NULL), ''
+        ) AS label
+        FROM crawldb
+        LEFT JOIN labelled own ON own.origin = regexp_extract(url, '^[^/]*//[^/]*')
+        LEFT JOIN labelled source ON source.origin = regexp_extract(via, '^[^/]*//[^/]*')
+    )
+    SELECT url AS key, {{
+        'kind': 'url',
+        'url': if(label = '', url, NULL),
+        'host': if(label = '' OR parsed_at IS NOT NULL, host, NULL),
+        'reason': if(label = '', nullif(left(reason, 1000), ''), NULL),
+        'access': label, 'status': status, 'outcome': outcome, 'http_status': nullif(http_status, 0),
+        'is_failing': coalesce(outcome IN {_FAILURES} AND excluded_by IS NULL, false),
+        'depth': depth, 'elapsed_ms': elapsed_ms, 'size': size, 'retries': retries,
+        'attempted_at': moment(attempted_at), 'succeeded_at': moment(succeeded_at)
+    }} AS fields
+    FROM seen
+"""
+
+# A run is recorded when it ends. Until then, its totals are those of the attempts that name it.
+_RUNS = f"""
+    WITH every_run AS (
+        FROM runs UNION ALL BY NAME
+        SELECT
+            run AS started_at,
+            count(*) FILTER (outcome = 'success') AS fetched,
+            count(*) FILTER (outcome = 'not_modified') AS unchanged,
+            count(*) FILTER (outcome IN {_FAILURES}) AS failed,
+            coalesce(sum(size) FILTER (outcome = 'success'), 0)::BIGINT AS bytes
+        FROM crawldb WHERE run > (SELECT coalesce(max(started_at), 0) FROM runs) GROUP BY run
+    )
+    SELECT started_at::VARCHAR AS key, {{
+        'kind': 'run',
+        'started_at': moment(started_at), 'finished_at': moment(finished_at),
+        'seconds': (finished_at - started_at) // 1000000,
+        'fetched': fetched, 'unchanged': unchanged, 'failed': failed, 'skipped': skipped, 'bytes': bytes,
+        'indexed': indexed, 'exit_status': exit_status
+    }} AS fields
+    FROM every_run
+"""
+
+
+def properties() -> dict[str, Any]:
+    return {
+        **dict.fromkeys(_KEYWORDS, KEYWORD),
+        **dict.fromkeys(_NUMBERS, {"type": "long"}),
+        **dict.fromkeys(_DATES, {"type": "date"}),
+        "url": {"type": "keyword", "ignore_above": 8191},
+        "is_failing": {"type": "boolean"},
+    }
+
+
+def write_health(alias: Alias, bulk: Bulk, crawl: str, sql: "Connection") -> None:
+    """Send what differs between the index and the views `crawldb` and `runs`."""
+    if (index := alias.ensure()).is_outdated:
+        alias.swap(index.name, alias.create_next())
+        alias.sweep()
+    alias.refresh(alias.name)
+    _define_health(sql, crawl)
+    ours = dict(sql.execute("SELECT bucket, sum(checksum) FROM health GROUP BY bucket").fetchall())
+    theirs = _checksums(alias, crawl)
+    buckets = sorted(it for it in ours.keys() | theirs.keys() if ours.get(it) != theirs.get(it))
+    if buckets:
+        query = {"bool": {"filter": [{"term": {"crawl": crawl}}, {"terms": {"bucket": buckets}}]}}
+        held = scan_values(alias.server, alias.name, query, "checksum")
+        changes = (Change(id, row and row[2]) for id, row in differences(_rows(sql, buckets), held))
+        bulk.send(alias.name, changes, is_alias=True)
+        alias.refresh(alias.name)
+
+
+def _define_health(sql: "Connection", crawl: str) -> None:
+    from crawler.store.sql import literal
+
+    def documents(rows: str, bucket: str) -> str:
+        return f"""
+            SELECT
+                md5({literal(crawl)} || ' ' || key) AS id, {bucket} AS bucket,
+                (hash(id, fields) % 2147483647 + 1)::BIGINT AS checksum,
+                to_json(struct_insert(
+                    fields, id := id, crawl := {literal(crawl)}, bucket := bucket, checksum := checksum
+                )) AS source
+            FROM ({rows})
+        """
+
+    sql.execute(f"""
+        CREATE OR REPLACE TEMP MACRO moment(at_) AS
+            strftime(make_timestamp(nullif(at_, 0)), '%Y-%m-%dT%H:%M:%S.%gZ');
+        CREATE OR REPLACE TEMP VIEW health AS
+            {documents(_URLS, f"('0x' || left(id, 4))::INTEGER % {_BUCKETS}")}
+            UNION ALL {documents(_RUNS, str(_RUNS_BUCKET))}
+    """)
+
+
+def _checksums(alias: Alias, crawl: str) -> dict[int, int]:
+    sums = {
+        "terms": {"field": "bucket", "size": _BUCKETS + 1},
+        "aggs": {"sum": {"sum": {"field": "checksum"}}},
+    }
+    body = {"query": {"term": {"crawl": crawl}}, "size": 0, "aggs": {"buckets": sums}}
+    found = search(alias.server, alias.name, body)["aggregations"]["buckets"]["buckets"]
+    return {bucket["key"]: int(bucket["sum"]["value"]) for bucket in found}
+
+
+def _rows(sql: "Connection", buckets: list[int]) -> Iterator[tuple[str, int, str]]:
+    chosen = ", ".join(map(str, buckets))
+    result = sql.execute(f"SELECT id, checksum, source FROM health WHERE bucket IN ({chosen}) ORDER BY id")
+    while rows := result.fetchmany(_ROWS_AT_ONCE):
+        yield from rows

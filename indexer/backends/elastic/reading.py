@@ -1,0 +1,171 @@
+"""Search the index, and describe it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, get_args
+
+from crawler.errors import CobnutError
+from indexer.backends.base import FACET_VALUES, Description, Matches, Search
+from indexer.backends.elastic.alias import Alias
+from indexer.backends.elastic.analyzers import language_of
+from indexer.backends.elastic.failures import ServerError, refusal
+from indexer.backends.elastic.mapping import DOCUMENTS, OWN_FIELDS, from_source, path, properties
+from indexer.backends.elastic.scan import scan_documents, search
+from indexer.backends.elastic.server import Json
+from indexer.backends.elastic.translate import affordable_languages, needs_languages, translate
+from indexer.document import Document
+from indexer.query.analysis import words
+from indexer.query.clauses import Clause, Everything, Leaf, Prefix, Sum, TextField
+from indexer.query.fields import texts
+
+_ORDERS = {"score": {"_score": "desc"}, "newest": {"date": "desc"}, "oldest": {"date": "asc"}}
+_SHOWN_FIELDS = [name for name in OWN_FIELDS if name not in ("anchor", "headings")]
+# Word counts are taken over all shards, so that a page's score does not depend on where it lies.
+_EXACT_SCORES = "dfs_query_then_fetch"
+_MOST_LANGUAGE_CODES = 300
+# A server does not list the words of a text field. Candidates come from a sample of pages, and are then counted.
+_SAMPLED_PAGES = 30
+_SPARE_CANDIDATES = 16
+_MOST_CANDIDATES = 500
+
+
+class ElasticReader:
+    def __init__(self, alias: Alias) -> None:
+        self._alias = alias
+        self._is_ours = False
+
+    def search(self, search: Search) -> Matches:
+        query = self._query(search.query)
+        by_score = search.sort == "score"
+        if by_score and search.limit:
+            query = {"function_score": {"query": query, "field_value_factor": {"field": path("link_factor")}}}
+        body = {
+            "query": query,
+            "from": search.offset if search.limit else 0,
+            "size": search.limit,
+            "sort": [_ORDERS[search.sort], {"url": "asc"}, {"id": "asc"}],
+            "track_total_hits": True,
+            "_source": _SHOWN_FIELDS,
+            "aggs": {facet: _commonest(facet, FACET_VALUES + 1) for facet in search.facets},
+        }
+        answer = self._search(body, search_type=_EXACT_SCORES)
+        return Matches(
+            answer["hits"]["total"]["value"],
+            [(hit["sort"][0] if by_score else 0.0, from_source(hit["_source"])) for hit in _hits(answer)],
+            {facet: dict(_counts(answer, facet)[:FACET_VALUES]) for facet in search.facets},
+        )
+
+    def get(self, id: str) -> Document | None:
+        hits = _hits(self._search({"query": _both(DOCUMENTS, {"term": {"id": id}}), "_source": OWN_FIELDS}))
+        return from_source(hits[0]["_source"]) if hits else None
+
+    def documents(self) -> Iterator[Document]:
+        with self._existing():
+            yield from scan_documents(self._alias.server, self._alias.name)
+
+    def scores(self, leaves: Sequence[Leaf], id: str) -> list[float | None]:
+        languages = self._languages(Sum(must=tuple(leaves)))
+        lines: list[Json] = []
+        for leaf in leaves:
+            query = _both(translate(leaf, languages), {"term": {"id": id}})
+            lines += [{"search_type": _EXACT_SCORES}, {"query": query, "_source": False}]
+        with self._existing():
+            answers = self._alias.server.call(lambda api: api.msearch(index=self._alias.name, body=lines))
+            for answer in answers["responses"]:
+                if "error" in answer:
+                    raise refusal(self._alias.server.url, answer["status"], answer)
+        return [next((hit["_score"] for hit in _hits(answer)), None) for answer in answers["responses"]]
+
+    def terms(self, field: str, prefix: str, limit: int, within: Clause | None) -> list[tuple[str, int]]:
+        within = within or Everything()
+        if field in get_args(TextField):
+            return self._words(field, prefix, limit, within)  # type: ignore[arg-type]
+        values = _commonest(
+            field, limit + 1, include="".join(f"\\{it}" if not it.isalnum() else it for it in prefix) + ".*"
+        )
+        answer = self._search({"query": self._query(within), "size": 0, "aggs": {"values": values}})
+        return _counts(answer, "values")[:limit]
+
+    def describe(self) -> Description:
+        count = self.search(Search(Everything(), limit=0)).total
+        stats = self._alias.server.call(lambda api: api.indices.stats(index=self._alias.name, metric="store"))
+        size = stats["_all"]["primaries"]["store"]["size_in_bytes"]
+        kinds = {name: field["type"] for name, field in properties().items() if "type" in field}
+        return Description(self._alias.location, count, size, kinds)
+
+    def _words(self, field: TextField, prefix: str, limit: int, within: Clause) -> list[tuple[str, int]]:
+        query = self._query(Sum(must=(within, Prefix(field, (prefix,)))) if prefix else within)
+        needed = [
+            "url",
+            "tstamp",
+            "date",
+            *(["description", "author", "fields"] if field == "meta" else [field]),
+        ]
+        # Ids are hashes, so the first by id are a fair sample, and the same one each time.
+        sample = {"query": query, "size": _SAMPLED_PAGES, "sort": [{"id": "asc"}], "_source": needed}
+        seen: Counter[str] = Counter()
+        for hit in _hits(self._search(sample | {"track_total_hits": False})):
+            text = "\n".join(texts(from_source(hit["_source"]))[field])
+            seen.update(sorted(word for word in set(words(text)) if word.startswith(prefix)))
+        candidates = seen.most_common(min(limit + _SPARE_CANDIDATES, _MOST_CANDIDATES))
+        if not candidates:
+            return []
+        each = {"filters": {"filters": {word: {"term": {path(field): word}} for word, _ in candidates}}}
+        counted = self._search({"query": query, "size": 0, "aggs": {"words": each}})["aggregations"]["words"]
+        counts = [(word, bucket["doc_count"]) for word, bucket in counted["buckets"].items()]
+        return sorted((it for it in counts if it[1]), key=lambda it: (-it[1], it[0]))[:limit]
+
+    def _query(self, clause: Clause) -> Json:
+        return _both(translate(clause, self._languages(clause)), DOCUMENTS)
+
+    def _languages(self, clause: Clause) -> Sequence[str]:
+        """Return the index's languages, commonest first. The server caches this answer until a change."""
+        if not needs_languages(clause):
+            return ()
+        answer = self._search({"size": 0, "aggs": {"codes": _commonest("lang", _MOST_LANGUAGE_CODES)}})
+        codes = (bucket["key"] for bucket in answer["aggregations"]["codes"]["buckets"])
+        return affordable_languages(clause, list(dict.fromkeys(map(language_of, codes))))
+
+    def _search(self, body: Json, **options: Any) -> Json:
+        with self._existing():
+            try:
+                return search(self._alias.server, self._alias.name, body, **options)
+            except ServerError as error:
+                if error.http_status not in (404, 500):
+                    raise
+                # A rebuild may have deleted the index under this very search.
+                return search(self._alias.server, self._alias.name, body, **options)
+
+    @contextmanager
+    def _existing(self) -> Iterator[None]:
+        self._is_ours = self._is_ours or self._alias.current() is not None
+        try:
+            if self._is_ours:
+                yield
+                return
+        except ServerError as error:
+            if error.kind != "index_not_found_exception":
+                raise
+            self._is_ours = False
+        raise CobnutError(
+            f"There is no index at {self._alias.location}. "
+            "Make one with `cobnut crawl` or `cobnut index`, with the same --index."
+        )
+
+
+def _both(scored: Json, unscored: Json) -> Json:
+    return {"bool": {"must": [scored], "filter": [unscored]}}
+
+
+def _commonest(field: str, size: int, **options: str) -> Json:
+    return {"terms": {"field": path(field), "size": size, **options}}
+
+
+def _counts(answer: Json, name: str) -> list[tuple[str, int]]:
+    return [(it["key"], it["doc_count"]) for it in answer["aggregations"][name]["buckets"] if it["key"]]
+
+
+def _hits(answer: Json) -> list[Json]:
+    hits: list[Json] = answer["hits"]["hits"]
+    return hits

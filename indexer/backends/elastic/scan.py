@@ -1,0 +1,72 @@
+"""Search an index, walk through one in the order of its ids, and compare two such walks."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from indexer.backends.elastic.failures import refusal
+from indexer.backends.elastic.mapping import DOCUMENTS, OWN_FIELDS, from_source
+from indexer.backends.elastic.server import Json, Server
+from indexer.document import Document
+
+#: An id, a fingerprint, and anything else.
+Row = TypeVar("Row", bound=Sequence[Any])
+
+_ROWS_PER_PAGE = 5_000
+DOCUMENTS_PER_PAGE = 100
+
+
+def search(server: Server, index: str, body: Json, **options: Any) -> Json:
+    """A shard that is missing is an error: half an answer would look like pages that have gone."""
+
+    def ask(api: Any) -> Any:
+        answer = api.search(index=index, body=body, allow_partial_search_results=False, **options)
+        if answer["_shards"]["failed"] or answer["_shards"]["successful"] < answer["_shards"]["total"]:
+            raise refusal(server.url, 503, None)
+        return answer
+
+    answer: Json = server.call(ask)
+    return answer
+
+
+def scan_values(server: Server, index: str, query: Json, *fields: str) -> Iterator[tuple[Any, ...]]:
+    """Yield each match's id and `fields`. They are read from columns, so no stored text is unpacked."""
+    fields = ("id", *fields)
+    wanted = {"stored_fields": "_none_", "docvalue_fields": [{"field": field} for field in fields]}
+    for hit in _scan(server, index, {"query": query, "size": _ROWS_PER_PAGE, **wanted}):
+        yield tuple(hit["fields"][field][0] for field in fields)
+
+
+def scan_documents(server: Server, index: str, query: Json = DOCUMENTS) -> Iterator[Document]:
+    for hit in _scan(server, index, {"query": query, "size": DOCUMENTS_PER_PAGE, "_source": OWN_FIELDS}):
+        yield from_source(hit["_source"])
+
+
+def differences(wanted: Iterable[Row], held: Iterable[Sequence[Any]]) -> Iterator[tuple[str, Row | None]]:
+    """Yield each id with its wanted row if that is new or changed, or with `None` if it should go.
+
+    Both must be in the order of their ids.
+    """
+    held = iter(held)
+    old = next(held, None)
+    for row in wanted:
+        while old and old[0] < row[0]:
+            yield old[0], None
+            old = next(held, None)
+        if not old or (old[0], old[1]) != (row[0], row[1]):
+            yield row[0], row
+        if old and old[0] == row[0]:
+            old = next(held, None)
+    while old:
+        yield old[0], None
+        old = next(held, None)
+
+
+def _scan(server: Server, index: str, body: Json) -> Iterator[Json]:
+    """The two makers' points in time differ, and a scroll cannot be tried again. This needs neither."""
+    body = body | {"sort": [{"id": "asc"}], "track_total_hits": False}
+    while True:
+        hits = search(server, index, body)["hits"]["hits"]
+        yield from hits
+        if len(hits) < body["size"]:
+            return
+        body["search_after"] = hits[-1]["sort"]

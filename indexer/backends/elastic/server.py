@@ -1,0 +1,167 @@
+"""Reach a server through its maker's client, and wait out its bad moments."""
+
+import logging
+import random
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import urllib3
+
+from crawler.errors import InputError
+from indexer.backends.elastic.address import Address
+from indexer.backends.elastic.failures import ServerError, refusal, silence
+
+logger = logging.getLogger(__name__)
+
+Answer = TypeVar("Answer")
+Json = dict[str, Any]
+
+_GREETING_SECONDS = 10.0
+_MOMENT = 0.5
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 10.0
+_CONNECTIONS = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Client:
+    """All that differs between the two makers' clients."""
+
+    api: Any
+    streaming_bulk: Callable[..., Iterator[tuple[bool, Json]]]
+    errors: tuple[type[Exception], ...]
+
+
+class Connection:
+    """Connects on first use. Safe to share between threads."""
+
+    def __init__(self, address: Address, timeout: float) -> None:
+        self.address, self._timeout = address, timeout
+        self._client: Client | None = None
+        self._lock = threading.Lock()
+
+    def client(self) -> Client:
+        if not self._client:
+            make = _opensearch if self._is_opensearch() else _elasticsearch
+            with self._lock:
+                self._client = self._client or make(self.address, self._timeout)
+        return self._client
+
+    def close(self) -> None:
+        if self._client:
+            self._client.api.close()
+            self._client = None
+
+    def _is_opensearch(self) -> bool:
+        """Ask before importing a client, since each takes long to import and refuses the other's server."""
+        url = self.address.url
+        answer = request(self.address, "GET", "/", timeout=min(self._timeout, _GREETING_SECONDS))
+        body = json_of(answer)
+        if answer.status in (401, 403, 429) or answer.status >= 500:
+            raise refusal(url, answer.status, body)
+        version = body.get("version")
+        if not isinstance(version, dict) or not ({"distribution", "build_flavor"} & version.keys()):
+            raise InputError(
+                f"{url} is neither Elasticsearch nor OpenSearch (HTTP {answer.status}). "
+                "Check the port: it is usually 9200."
+            )
+        is_opensearch = version.get("distribution") == "opensearch"
+        if not is_opensearch and (number := str(version.get("number"))).startswith(("6.", "7.")):
+            raise InputError(f"{url} says that it is Elasticsearch {number}. Version 8 or later is needed.")
+        return is_opensearch
+
+
+class Server:
+    """Tries a request again for up to `patience` seconds, so every request must be safe to repeat."""
+
+    def __init__(self, connection: Connection, patience: float) -> None:
+        self.connection, self._patience = connection, patience
+        self.url = connection.address.url
+
+    def hurried(self) -> "Server":
+        """Return the same server for someone who is waiting: it rides out only a moment's trouble."""
+        return Server(self.connection, min(self._patience, _MOMENT))
+
+    def call(self, ask: Callable[[Any], Any]) -> Any:
+        """Return the JSON that `ask` gets with the client. Raises `ServerError`."""
+        answer = self.attempt(lambda client: ask(client.api))
+        return getattr(answer, "body", answer)
+
+    def attempt(self, work: Callable[[Client], Answer]) -> Answer:
+        pause, deadline = _FIRST_PAUSE, None
+        while True:
+            try:
+                return self._once(work)
+            except ServerError as error:
+                deadline = deadline or time.monotonic() + self._patience
+                if not error.passing or time.monotonic() + pause > deadline:
+                    raise
+                if pause >= 1:
+                    logger.warning("%s Trying again in %.0f s.", error, pause)
+            time.sleep(pause * random.uniform(0.75, 1))
+            pause = min(pause * 2, _LONGEST_PAUSE)
+
+    def _once(self, work: Callable[[Client], Answer]) -> Answer:
+        client = self.connection.client()
+        try:
+            return work(client)
+        except client.errors as error:
+            status = getattr(error, "status_code", None)
+            if isinstance(status, int):
+                raise refusal(self.url, status, getattr(error, "info", None)) from None
+            raise silence(self.url, error) from None
+
+
+def request(address: Address, method: str, path: str, **options: Any) -> urllib3.BaseHTTPResponse:
+    """Send one request with no client. A redirect is not followed, so the credentials go nowhere else."""
+    headers = address.headers | options.pop("headers", {})
+    try:
+        with urllib3.PoolManager(ssl_context=address.tls, retries=False) as pool:
+            return pool.request(method, address.url + path, headers=headers, **options)
+    except urllib3.exceptions.HTTPError as error:
+        raise silence(address.url, error) from None
+
+
+def json_of(answer: urllib3.BaseHTTPResponse) -> Json:
+    """Return the answer's JSON object, or an empty one if it is anything else."""
+    try:
+        body = answer.json()
+    except ValueError:
+        return {}
+    return body if isinstance(body, dict) else {}
+
+
+def _elasticsearch(address: Address, timeout: float) -> Client:
+    from elasticsearch import ApiError, Elasticsearch, TransportError, helpers
+
+    _quieten("elastic_transport")
+    api = Elasticsearch(
+        address.url, request_timeout=timeout, connections_per_node=_CONNECTIONS, **_options(address)
+    )
+    return Client(api, helpers.streaming_bulk, (ApiError, TransportError))
+
+
+def _opensearch(address: Address, timeout: float) -> Client:
+    try:
+        from opensearchpy import OpenSearch, OpenSearchException, helpers
+    except ImportError as error:
+        raise InputError(
+            f"{address.url} is OpenSearch, whose client is not installed. Install Cobnut with the extra "
+            "`opensearch`, or run `pip install opensearch-py`."
+        ) from error
+
+    _quieten("opensearch")
+    api = OpenSearch(address.url, timeout=timeout, pool_maxsize=_CONNECTIONS, **_options(address))
+    return Client(api, helpers.streaming_bulk, (OpenSearchException,))
+
+
+def _options(address: Address) -> Json:
+    tls = {"ssl_context": address.tls} if address.tls else {}
+    return {"headers": address.headers, "max_retries": 0, **tls}
+
+
+def _quieten(name: str) -> None:
+    """The clients log whole requests, and a traceback for each failure that we go on to handle."""
+    logging.getLogger(name).setLevel(logging.ERROR)

@@ -1,0 +1,107 @@
+"""Change the documents in place, or fill a new index and swap it in."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from crawler.errors import CobnutError
+from indexer.backends.base import Held, Rejected
+from indexer.backends.elastic.alias import Alias
+from indexer.backends.elastic.bulk import Bulk, Change
+from indexer.backends.elastic.failures import ServerError
+from indexer.backends.elastic.mapping import DOCUMENTS, to_marker, to_source
+from indexer.backends.elastic.scan import DOCUMENTS_PER_PAGE, differences, scan_documents, scan_values
+from indexer.backends.elastic.server import Json
+from indexer.document import Document
+
+
+class ElasticWriter:
+    def __init__(self, alias: Alias, bulk: Bulk) -> None:
+        self._alias, self._bulk, self._server = alias, bulk, alias.server
+
+    def check(self) -> None:
+        """Make the index, and prove that we may write to it by deleting what is not there."""
+        self._prepare()
+        try:
+            self._bulk.hurried().send(self._alias.name, [Change("-", None)], is_alias=True)
+        except ServerError as error:
+            if not error.passing:  # such as another crawl's rebuild, which is over before we write
+                raise
+
+    def held(self, crawl: str | None) -> Iterator[Held]:
+        if not self._alias.current():
+            return
+        self._alias.refresh(self._alias.name)  # a killed run may have left changes that are not yet visible
+        query: Json = {"match_all": {}} if crawl is None else {"term": {"crawl": crawl}}
+        for row in scan_values(self._server, self._alias.name, query, "url", "fingerprint"):
+            yield Held(*row)
+
+    def apply(self, documents: Iterable[Document], deletions: Iterable[str]) -> list[Rejected]:
+        self._prepare()
+        return self._write(self._alias.name, documents, deletions)
+
+    def rebuild(self, crawl: str | None, documents: Iterable[Document]) -> list[Rejected]:
+        """Other crawls' documents are copied twice over: freely, then what changed, with writes blocked."""
+        others: Json = {"bool": {"filter": [DOCUMENTS]}}
+        if crawl is not None:
+            others["bool"]["must_not"] = [{"term": {"crawl": crawl}}]
+        old = self._alias.ensure().name
+        new = self._alias.create_next()
+        try:
+            rejected = self._write(new, documents, ())
+            self._copy(old, new, others)
+            self._alias.block_writes(old)
+            self._copy(old, new, others)
+            self._alias.swap(old, new)
+        except BaseException:
+            with suppress(CobnutError):
+                self._alias.hurried().abandon(old, new)
+            raise
+        self._alias.sweep()
+        return rejected
+
+    def _prepare(self) -> None:
+        if self._alias.ensure().is_outdated:
+            self.rebuild(None, ())
+
+    def _copy(self, old: str, new: str, query: Json) -> None:
+        """Make the documents that match `query` the same in `new` as in `old`."""
+        self._alias.refresh(old)
+        wanted, held = (scan_values(self._server, index, query, "fingerprint") for index in (old, new))
+        changed = differences(wanted, held)
+        gone: list[str] = []
+
+        def documents() -> Iterator[Document]:
+            while batch := list(islice(changed, DOCUMENTS_PER_PAGE - 1)):
+                gone.extend(id for id, row in batch if not row)
+                ids = {"terms": {"id": [id for id, row in batch if row]}}
+                yield from scan_documents(self._server, old, {"bool": {"filter": [query, ids]}})
+
+        if rejected := self._write(new, documents(), gone):
+            raise CobnutError(
+                f"The rebuild is called off, since it would lose another crawl's {rejected[0].url}: "
+                f"{rejected[0].reason}."
+            )
+
+    def _write(self, target: str, documents: Iterable[Document], deletions: Iterable[str]) -> list[Rejected]:
+        is_alias = target == self._alias.name
+        refused: list[tuple[Document, str]] = []
+
+        def changes() -> Iterator[Change]:
+            for document in documents:
+                try:
+                    yield Change(document.id, to_source(document), document)
+                except (ValueError, OverflowError) as error:
+                    refused.append((document, str(error)))
+
+        def last_changes() -> Iterator[Change]:
+            for document, reason in refused:
+                with suppress(ValueError):
+                    yield Change(document.id, to_marker(document, reason))
+            yield from (Change(id, None) for id in deletions)
+
+        answers = self._bulk.send(target, changes(), is_alias=is_alias)
+        refused += [(change.subject, reason) for change, reason in answers]
+        self._bulk.send(target, last_changes(), is_alias=is_alias)
+        self._alias.refresh(target)
+        return [Rejected(document.url, reason) for document, reason in refused]
