@@ -33,7 +33,8 @@ def collect_anchors(sql: Connection, limit: int) -> None:
         documents AS (
             SELECT
                 number, list_unique(flatten(list(sources))) AS inlinks,
-                list((-len(list_distinct(sources)), left(anchor, {_MAX_CHARACTERS}))) FILTER (anchor <> '') AS ranked
+                list((-len(list_distinct(sources)), left(anchor, {_MAX_CHARACTERS})))
+                    FILTER (anchor <> '') AS ranked
             FROM uses GROUP BY ALL
         )
         SELECT

@@ -18,7 +18,8 @@ def follow(sql: Connection, name: str, edges: str) -> None:
         hold(
             sql,
             name,
-            f"""SELECT step.url, coalesce(next.target, step.target) AS target, least(step.rank, next.rank) AS rank
+            f"""SELECT step.url, coalesce(next.target, step.target) AS target,
+                least(step.rank, next.rank) AS rank
             FROM {name} AS step LEFT JOIN {name} AS next ON next.url = step.target""",
         )
     if count:

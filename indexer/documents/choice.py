@@ -45,7 +45,8 @@ def gather(sql: Connection, parts: Sequence[Part], version: str) -> None:
                 WHEN excluded_by IS NOT NULL OR outcome = '{Outcome.FILTERED}' THEN {literal(Reason.FILTERED)}
                 WHEN status = '{Status.REDIR_PERM}' THEN {literal(Reason.MOVED)}
                 -- Content that a URL once had goes only for a named reason, even if it has failed since.
-                WHEN outcome = '{Outcome.NOT_FOUND}' OR succeeded_at IS NOT NULL THEN {literal(Reason.NOT_FOUND)}
+                WHEN outcome = '{Outcome.NOT_FOUND}' OR succeeded_at IS NOT NULL
+                    THEN {literal(Reason.NOT_FOUND)}
                 ELSE {literal(Reason.NO_CONTENT)}
             END AS reason,
             md5(concat_ws(' ', {_BODY}, size, revision, robots_header, access, problem))[:16] AS content_key,
@@ -77,7 +78,7 @@ def choose(sql: Connection) -> None:
         FROM candidates AS page
         LEFT JOIN redirected ON redirected.url = page.canonical
         JOIN candidates AS preferred ON preferred.url = coalesce(redirected.target, page.canonical)
-        WHERE page.canonical IS NOT NULL AND page.indexable AND preferred.indexable AND preferred.reason IS NULL
+        WHERE page.canonical IS NOT NULL AND page.indexable AND preferred.reason IS NULL
             AND preferred.access = page.access AND preferred.url <> page.url
         """,
     )
@@ -88,7 +89,8 @@ def choose(sql: Connection) -> None:
         WITH unfolded AS (FROM candidates ANTI JOIN canonicals USING (url) WHERE indexable AND digest <> '')
         SELECT url, target FROM unfolded JOIN (
             SELECT digest, access, (min(rank) FILTER (reason IS NULL)).url AS target
-            FROM unfolded SEMI JOIN (SELECT digest FROM unfolded GROUP BY ALL HAVING count(*) > 1) USING (digest)
+            FROM unfolded
+            SEMI JOIN (SELECT digest FROM unfolded GROUP BY ALL HAVING count(*) > 1) USING (digest)
             GROUP BY ALL
         ) USING (digest, access)
         WHERE url <> target
@@ -106,7 +108,8 @@ def choose(sql: Connection) -> None:
                     WHEN duplicates.target IS NOT NULL THEN {literal(Reason.DUPLICATE)}
                     ELSE page.reason
                 END AS reason,
-                coalesce(duplicates.target, canonicals.target, if(page.reason IS NULL, page.url, NULL)) AS survivor
+                coalesce(duplicates.target, canonicals.target, if(page.reason IS NULL, page.url, NULL))
+                    AS survivor
             FROM candidates AS page
             LEFT JOIN canonicals ON canonicals.url = page.url
             LEFT JOIN duplicates ON duplicates.url = coalesce(canonicals.target, page.url)
@@ -120,18 +123,20 @@ def choose(sql: Connection) -> None:
 
 
 def _hold_candidates(sql: Connection) -> None:
-    """An `indexable` page with a `reason` cannot be sent, so it may be folded but nothing is folded into it."""
+    """An `indexable` page with a `reason` cannot be sent: it may be folded, but takes in no other."""
     hold(
         sql,
         "candidates",
         f"""
         SELECT
             url, digest, access, canonical, {RANK} AS rank, parsed_at IS NOT NULL AS has_content,
-            visited.reason IS NULL AND refusals.reason IS DISTINCT FROM {literal(Reason.DROPPED)} AS indexable,
+            visited.reason IS NULL AND refusals.reason IS DISTINCT FROM {literal(Reason.DROPPED)}
+                AS indexable,
             coalesce(refusals.detail, visited.detail) AS detail,
             coalesce(
                 visited.reason, refusals.reason,
-                if(part IS NOT NULL OR starts_with(fingerprint, content_key), NULL, {literal(Reason.NO_SEGMENT)})
+                if(part IS NOT NULL OR starts_with(fingerprint, content_key),
+                    NULL, {literal(Reason.NO_SEGMENT)})
             ) AS reason
         FROM visited LEFT JOIN refusals USING (url, build_key) LEFT JOIN held USING (url)
         """,

@@ -35,8 +35,7 @@ class Page:
 class IndexingFilter(Protocol):
     """Documents are built again when a filter's module, or a setting that it read, changes.
 
-    A filter that depends on anything else gives that as a string, in an attribute `version`, which then
-    counts instead.
+    A filter that depends on anything else, such as a file, has a string `version`, which counts instead.
     """
 
     def filter(self, document: Document, page: Page) -> Document | None:

@@ -46,7 +46,8 @@ def decide_deletions(sql: Connection, config: Config, listed: Path, *, midway: b
             CASE
                 WHEN {confirmed} OR NOT is_loss THEN 'delete'
                 WHEN is_mass THEN 'hold'
-                WHEN {midway} AND reason NOT IN ({literals((Reason.FILTERED, Reason.DROPPED))}) THEN 'postpone'
+                WHEN {midway} AND reason NOT IN ({literals((Reason.FILTERED, Reason.DROPPED))})
+                    THEN 'postpone'
                 ELSE 'delete'
             END AS action
         FROM unwanted JOIN hosts USING (host)

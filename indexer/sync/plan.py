@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from crawler.config import Config
-from crawler.store.sql import Connection, hold, literal, value
+from crawler.store.sql import hold, literal, value
 from crawler.urls.parts import host_of
 from indexer.documents.anchors import collect_anchors
 from indexer.documents.choice import choose, gather
@@ -14,13 +14,12 @@ from indexer.sync.conf import builder_for
 from indexer.sync.holds import decide_deletions
 from indexer.sync.refusals import load_refusals
 from indexer.sync.source import Source
-from indexer.sync.spool import hold_records
+from indexer.sync.spool import hold_records, stream
 from indexer.sync.target import Target
 
 Action = Literal["add", "update", "delete", "hold", "postpone"]
 
 _HELD_COLUMNS = {"url": "VARCHAR", "host": "VARCHAR", "fingerprint": "VARCHAR", "is_new": "BOOLEAN"}
-_BATCH = 5_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +79,8 @@ class Plan:
             SELECT wanted.*, held.url IS NULL AS is_new FROM (
                 SELECT
                     url, anchors, coalesce(inlinks, 0) AS inlinks,
-                    content_key || md5(concat(build_key, anchors::VARCHAR, length(bin(inlinks))))[:16] AS fingerprint
+                    content_key || md5(concat(build_key, anchors::VARCHAR, length(bin(inlinks))))[:16]
+                        AS fingerprint
                 FROM visited SEMI JOIN (FROM verdicts WHERE reason IS NULL) USING (url)
                 LEFT JOIN linked USING (url) WHERE part IS NOT NULL
             ) AS wanted LEFT JOIN held USING (url)
@@ -110,10 +110,3 @@ _CHANGES = """
     SELECT if(is_new, 'add', 'update') AS action, url, '' AS reason, '' AS detail FROM outgoing
     UNION ALL SELECT action, url, reason, detail FROM deletions
 """
-
-
-def stream(sql: Connection, query: str) -> Iterator[tuple[Any, ...]]:
-    """Yield a query's rows in batches. The connection can run nothing else until they end."""
-    result = sql.execute(query)
-    while batch := result.fetchmany(_BATCH):
-        yield from batch

@@ -29,7 +29,8 @@ def add_refusals(sql: Connection, refusals: Sequence[Refusal]) -> None:
         FROM (
             FROM new_refusals
             UNION ALL
-            SELECT duplicates.url, reason, detail FROM new_refusals JOIN duplicates ON target = new_refusals.url
+            SELECT duplicates.url, reason, detail
+            FROM new_refusals JOIN duplicates ON target = new_refusals.url
             WHERE reason = {literal(Reason.REJECTED)}
         ) AS refused
         JOIN visited USING (url) ANTI JOIN refusals USING (url)

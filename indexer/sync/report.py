@@ -26,6 +26,7 @@ def report_on(plan: Plan, sent: int, refusals: Sequence[Refusal]) -> SyncReport:
         "SELECT reason, count(*) FROM verdicts WHERE has_content AND reason <> '' GROUP BY ALL ORDER BY ALL"
     )
     left_out = dict(plan.sql.execute(counts).fetchall())
+    left_out.pop(Reason.NO_SEGMENT, None)  # a remark tells of these
     deleted = plan.count("deletions WHERE action = 'delete'")
     held = plan.count("deletions WHERE action = 'hold'")
     return SyncReport(
@@ -51,7 +52,8 @@ def _held(plan: Plan, count: int) -> str:
         [
             f"The deletion of {count:,} documents is held ({shares}). They stay searchable.",
             *(f"  {url}: {reason}" for url, reason in pages),
-            f"All are listed in {plan.target.held_file}. If they should go, run again with --confirm-deletes.",
+            f"All are listed in {plan.target.held_file}.",
+            "If they should go, run again with --confirm-deletes.",
         ]
     )
 
@@ -68,7 +70,7 @@ def _remarks(plan: Plan) -> list[str]:
     unconfirmed = f"(FROM verdicts WHERE reason IS DISTINCT FROM {literal(Reason.NO_CONTENT)})"
     counted = {
         "Pages whose segment is missing or was not named, and which are left as they are": (
-            "visited WHERE reason IS NULL AND part IS NULL"
+            f"visited WHERE reason IS NULL AND part IS NULL AND NOT {plan.source.only_deletes}"
         ),
         "Documents that stay although the crawldb has no content for them": (
             f"held ANTI JOIN {unconfirmed} USING (url)"

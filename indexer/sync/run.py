@@ -12,10 +12,11 @@ from indexer.documents.reading import read_pages
 from indexer.documents.reasons import Reason
 from indexer.sync.conf import remember_conf
 from indexer.sync.holds import list_held
-from indexer.sync.plan import Plan, stream
+from indexer.sync.plan import Plan
 from indexer.sync.refusals import add_refusals, save_refusals
 from indexer.sync.report import SyncReport, report_on
 from indexer.sync.source import Source
+from indexer.sync.spool import stream
 from indexer.sync.target import Target
 
 

@@ -1,0 +1,30 @@
+"""`cobnut clean`: the deletions of a sync, with nothing sent."""
+
+from argparse import SUPPRESS, Namespace
+from pathlib import Path
+
+from crawler.commands.options import CommandParser
+from crawler.store.layout import CrawlDir
+from indexer.commands.syncing import Inputs, add_sync_options, run_once, sync_config
+from indexer.search.searcher import find_index
+from indexer.sync.target import open_target
+
+EXAMPLE = """\
+cobnut clean crawl/crawldb --index http://localhost:9200/pages
+cobnut clean -dir crawl --confirm-deletes"""
+
+
+def add_arguments(parser: CommandParser) -> None:
+    parser.add_argument("crawldb", nargs="?", type=Path, metavar="CRAWLDB", help="default: that of -dir")
+    parser.add_argument("--no-commit", action="store_true", help=SUPPRESS)  # Nutch's; every sync commits
+    add_sync_options(parser)
+
+
+def run(args: Namespace) -> int:
+    config = sync_config(args)
+    crawl = CrawlDir(args.crawldb.absolute().parent if args.crawldb else args.dir)
+    # With no segments nothing can be sent, and a page gives way only to one that is in the index already.
+    inputs = Inputs(crawl, crawldb=args.crawldb, segments=[])
+    with open_target(crawl, config, find_index(crawl.path, config)) as target:
+        target.backend.describe()  # raises if there is no index
+        return run_once(args, inputs, target, config)

@@ -1,0 +1,47 @@
+"""`cobnut dedup`: delete the duplicates among indexes that were built apart."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from crawler.commands.options import CommandParser, config_from
+from crawler.commands.output import say, say_json, warn
+from crawler.errors import Exit
+from crawler.store.segment import segments_in
+from crawler.store.sql import connect
+from indexer.backends.embedded.folder import holds_index
+from indexer.commands.indexes import open_indexes
+from indexer.sync.across import dedup
+
+EXAMPLE = """\
+cobnut dedup crawl/indexes
+cobnut dedup monday/index tuesday/index"""
+
+
+def add_arguments(parser: CommandParser) -> None:
+    parser.add_argument(
+        "indexes",
+        nargs="*",
+        type=Path,
+        metavar="INDEX",
+        help="an embedded index, or a folder of them (default: that of -dir)",
+    )
+    parser.add_dir()
+    parser.add_json()
+    parser.add_settings()
+
+
+def run(args: Namespace) -> int:
+    config = config_from(args)
+    paths = args.indexes or [args.dir]
+    if len(paths) == 2 and segments_in(paths[0]) and not holds_index(paths[1]):
+        del paths[1]  # the scratch folder of Nutch's `dedup segments dedup.tmp`
+    if config["INDEX_URL"] and not any(map(holds_index, paths)):
+        warn("Nothing to do: `cobnut index` sends no duplicates to INDEX_URL, and deletes those that arise.")
+        return Exit.DONE
+    with connect(config) as sql:
+        documents, deleted = dedup(sql, open_indexes(paths))
+    if args.json:
+        say_json({"documents": documents, "deleted": deleted})
+    else:
+        say(f"Documents: {documents:,}. Duplicates deleted: {deleted:,}.")
+    return Exit.DONE

@@ -1,0 +1,94 @@
+"""`cobnut index`: bring an index up to date with a crawl."""
+
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from crawler.commands.options import CommandParser
+from crawler.commands.output import warn
+from crawler.config import Config
+from crawler.errors import Exit, InputError
+from crawler.store.crawldb import CrawlDb
+from crawler.store.layout import CrawlDir
+from crawler.store.segment import Segment, segments_in
+from crawler.store.sql import connect
+from indexer.commands.syncing import Inputs, add_sync_options, print_report, run_once, sync_config
+from indexer.sync.run import sync
+from indexer.sync.target import Target, open_target
+from indexer.sync.watch import commits
+
+EXAMPLE = """\
+cobnut index -dir crawl --index http://localhost:9200/pages
+cobnut index --filter stricter.txt --dry-run
+cobnut index crawl/indexes crawl/crawldb crawl/linkdb crawl/segments/*"""
+
+
+def add_arguments(parser: CommandParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="PATH",
+        help="INDEX CRAWLDB LINKDB SEGMENT..., or CRAWLDB SEGMENT..., or SEGMENT... (default: all of -dir)",
+    )
+    parser.add_argument("--linkdb", type=Path, help="take anchors from here")
+    parser.add_argument("--rebuild", action="store_true", help="fill a new index, then switch to it")
+    parser.add_argument("--watch", action="store_true", help="follow a running crawl until Ctrl-C")
+    add_sync_options(parser)
+
+
+def run(args: Namespace) -> int:
+    if args.watch and (args.paths or args.rebuild or args.dry_run or args.filter or args.confirm_deletes):
+        raise InputError(
+            "--watch follows the crawl in -dir, with that crawl's rules. It takes no paths, "
+            "--rebuild, --dry-run, --filter or --confirm-deletes: run those by themselves."
+        )
+    config = sync_config(args)
+    inputs = _inputs(args.paths, args.dir)
+    inputs.linkdb = args.linkdb or inputs.linkdb
+    with open_target(inputs.crawl, config, inputs.index) as target:
+        if args.watch:
+            return _watch(inputs, target, config, as_json=args.json)
+        return run_once(args, inputs, target, config, rebuild=args.rebuild)
+
+
+def _inputs(paths: Sequence[Path], folder: Path) -> Inputs:
+    match paths:
+        case []:
+            return Inputs(CrawlDir(folder))
+        case [crawl] if CrawlDb.exists(CrawlDir(crawl).crawldb):
+            return Inputs(CrawlDir(crawl))
+        case [crawldb, *segments] if CrawlDb.exists(crawldb):
+            named = _segments(segments) if segments else None
+            return Inputs(CrawlDir(crawldb.absolute().parent), crawldb=crawldb, segments=named)
+        case [index, crawldb, linkdb, *segments] if segments and not Segment.exists(index):
+            return Inputs(CrawlDir(crawldb.absolute().parent), index, crawldb, linkdb, _segments(segments))
+    named = _segments(paths)
+    return Inputs(CrawlDir(named[0].path.absolute().parent.parent), segments=named)
+
+
+def _segments(paths: Sequence[Path]) -> list[Segment]:
+    """A path is a segment, or a folder of them."""
+    return [segment for path in paths for segment in segments_in(path) or [Segment(path)]]
+
+
+def _watch(inputs: Inputs, target: Target, config: Config, *, as_json: bool) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        warn(f"Following the crawl in {inputs.crawl.path}. Ctrl-C ends this.")
+        if config["INDEX_URL"]:  # a wrong address must not wait for the crawl's first commit
+            target.backend.check()
+        last = None
+        for _ in commits(inputs.crawl.crawldb, inputs.linkdb or inputs.crawl.linkdb):
+            with target.turn(), connect(config) as sql:
+                source = inputs.open(sql)
+                report = sync(source, target, config, midway=source.is_unfinished)
+            if report.sent or report.deleted or report.attention != last:
+                print_report(report, as_json=as_json)
+                sys.stdout.flush()
+            last = report.attention
+    except KeyboardInterrupt:
+        pass
+    return Exit.NEEDS_ATTENTION if target.held_file.exists() else Exit.DONE
