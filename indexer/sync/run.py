@@ -35,7 +35,7 @@ def sync(
     if not report.held:
         list_held(plan.sql, target.held_file, target.name, 0)
     if write_health := getattr(target.backend, "write_health", None):
-        write_health(plan.crawl_id, plan.sql, source.crawldb.manifest.run)
+        write_health(plan.crawl_id, plan.sql)
     return report
 
 
