@@ -13,6 +13,7 @@ from crawler.records import Content
 from indexer.document import Document
 from indexer.web.visit import Visit
 
+_GZIP = b"\x1f\x8b"
 #: A copy gets an origin of its own, runs nothing and loads nothing, even when it is opened outside its frame.
 _COPY_POLICY = (
     "sandbox allow-top-navigation-by-user-activation; default-src 'none'; style-src 'unsafe-inline'; "
@@ -22,16 +23,20 @@ _COPY_POLICY = (
 
 def cached(visit: Visit) -> Response:
     document = _archived(visit)
-    stored = _stored(visit, document) is not None
-    framed = stored and document.filetype == "html" and visit.parameters.get("view") != "text"
-    return _render(visit, "cached.html", document, stored=stored, framed=framed)
+    content = _stored(visit, document)
+    is_page = content is not None and _is_page(document, content)
+    framed = is_page and visit.parameters.get("view") != "text"
+    return _render(visit, "cached.html", document, stored=bool(content), is_page=is_page, framed=framed)
 
 
 def copy(visit: Visit) -> Response:
     from indexer.web.inert import inert_html
 
-    content = _response(visit, _archived(visit))
-    page = inert_html(content, max_nesting=visit.config["PARSER_MAX_NESTING"])
+    document = _archived(visit)
+    content = _response(visit, document)
+    if not _is_page(document, content):
+        raise HTTPException(404, "That file can be downloaded, but not shown as a page.")
+    page = inert_html(content, visit.config)
     return Response(page, media_type="text/html", headers={"Content-Security-Policy": _COPY_POLICY})
 
 
@@ -65,6 +70,11 @@ def _archived(visit: Visit) -> Document:
     if document.noarchive:
         raise HTTPException(403, "This page asks search engines not to show a copy of it (noarchive).")
     return document
+
+
+def _is_page(document: Document, content: Content) -> bool:
+    """HTML that gave no text may have hung or crashed a parser, and here no pool would contain that."""
+    return document.filetype == "html" and bool(document.content) and not content.body.startswith(_GZIP)
 
 
 def _stored(visit: Visit, document: Document) -> Content | None:

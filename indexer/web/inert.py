@@ -7,8 +7,9 @@ that open connections, links that run code, and the holes where embedded things 
 from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler.config import Config
 from crawler.parsers.fields import decode
-from crawler.parsers.html.nesting import flatten, too_deep
+from crawler.parsers.html.oversize import first_tags, flatten, too_deep
 from crawler.records import Content
 from indexer.web.render import STATIC, href
 
@@ -17,9 +18,9 @@ _REMOVED = "script, link, meta, base, iframe, frame, object, embed, source, temp
 _PREAMBLE = f"<!doctype html><style>{STATIC['copy.css'].decode()}</style>"
 
 
-def inert_html(content: Content, *, max_nesting: int) -> str:
-    html = decode(content)
-    tree = LexborHTMLParser(flatten(html) if too_deep(html, max_nesting) else html)
+def inert_html(content: Content, config: Config) -> str:
+    html = first_tags(decode(content), config["PARSER_MAX_TAGS"])
+    tree = LexborHTMLParser(flatten(html) if too_deep(html, config["PARSER_MAX_NESTING"]) else html)
     declared = tree.css_first("base[href]")
     base = _joined(content.url, declared.attrs["href"] or "") if declared else content.url
     for node in tree.css(_REMOVED):

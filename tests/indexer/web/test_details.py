@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from crawler.config.load import load_config
 from crawler.records import Content
 from indexer.web.inert import inert_html
 from tests.support.web import web_app
@@ -18,6 +19,7 @@ def test_the_cached_copy_is_the_stored_page_in_a_sandbox(app):
 def test_another_format_is_shown_as_text_and_downloaded_as_it_was(app):
     id = app.id_of("notes")
     assert app.get("/cached", id=id).texts("article") == ["Notes about the hazel."]
+    assert app.get("/copy", id=id).status == 404
     download = app.get("/download", id=id)
     assert download.body == b"Notes about the hazel."
     assert download.headers["Content-Disposition"] == "attachment; filename*=UTF-8''notes.txt"
@@ -38,7 +40,7 @@ def test_a_noarchive_hit_offers_no_copy(app):
 def test_anchors_name_their_pages(app):
     answer = app.get("/anchors", id=app.id_of("welcome"))
     assert "Linked from 25 pages" in answer.texts("h2")
-    assert answer.texts("tbody td")[:2] == ["docs.test/guide/0", "orchard home"]
+    assert answer.texts(".inlinks li")[0] == "docs.test/guide/0 orchard home"
 
 
 def test_the_explanation_adds_up_to_the_score(app):
@@ -78,6 +80,6 @@ def test_the_index_alone_gives_text_and_anchors(crawl, tmp_path):
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_inert_html(body, kept, gone):
-    html = inert_html(Content("http://a.test/page", body, "text/html"), max_nesting=500)
+    html = inert_html(Content("http://a.test/page", body, "text/html"), load_config())
     assert kept in html
     assert gone not in html
