@@ -22,7 +22,7 @@ def ask(method, url, body=None):
 
 @contextmanager
 def scratch_index(server):
-    """Yield the URL of an index that does not exist yet. All whose names begin with its name go afterwards."""
+    """Yield the URL of an index that does not exist yet. All that begin with its name go afterwards."""
     name = f"test{uuid.uuid4().hex[:12]}"
     try:
         yield f"{server}/{name}"

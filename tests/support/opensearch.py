@@ -100,7 +100,7 @@ class OpenSearch:
 
 @contextmanager
 def running(java=TEST_JAVA):
-    """Yield a server's URL. The first process of a test run to ask starts it, and the last to leave stops it."""
+    """Yield a server's URL. A test run's first process to ask starts it, and the last to leave stops it."""
     if url := os.environ.get(SERVER_VARIABLE):
         yield url.rstrip("/")
         return

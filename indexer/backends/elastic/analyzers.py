@@ -29,7 +29,7 @@ def analysis() -> dict[str, Any]:
     }
     word = rf"[a-zA-Z0-9[\p{{IsAlphabetic}}\p{{N}}&&[^{UNSPACED}]]]+|[{UNSPACED}]"
     filters: dict[str, Any] = {"not_long": {"type": "length", "max": LONGEST_WORD}}
-    chains = {"words": [], f"stems_{UNSTEMMED}": []}
+    chains: dict[str, list[str]] = {"words": [], f"stems_{UNSTEMMED}": []}
     for language, stemmer in _FILTER_NAMES.items():
         endings = {
             f"{language}_{ending}": _replace(f"{ending}$", accented)

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from threading import Event
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
+from indexer.backends.base import Rejected
 from indexer.backends.elastic.failures import ServerError, refusal
 from indexer.backends.elastic.server import Client, Json, Server
 
@@ -19,10 +20,7 @@ _BAD_DOCUMENT = ("mapper_parsing_exception", "document_parsing_exception", "ille
 class Change(NamedTuple):
     id: str
     source: str | None  # JSON; `None` deletes
-    subject: Any = None  # comes back with a refusal
-
-
-Refused = list[tuple[Change, str]]
+    url: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +32,10 @@ class Bulk:
     def hurried(self) -> Self:
         return replace(self, server=self.server.hurried())
 
-    def send(self, target: str, changes: Iterable[Change], *, is_alias: bool) -> Refused:
-        """Return the changes that the server refuses for good, and why. Any other failure is raised."""
-        refused: Refused = []
-        sending: deque[Future[Refused]] = deque()
+    def send(self, target: str, changes: Iterable[Change], *, is_alias: bool) -> list[Rejected]:
+        """Return the documents that the server refuses for good. Any other failure is raised."""
+        refused: list[Rejected] = []
+        sending: deque[Future[list[Rejected]]] = deque()
         # Without `require_alias`, a name that was deleted meanwhile would come back with a guessed mapping.
         options = {"index": target, "require_alias": is_alias}
         abandoned = Event()
@@ -66,8 +64,8 @@ class Bulk:
         if batch:
             yield batch
 
-    def _send_batch(self, batch: list[Change], options: Json, abandoned: Event) -> Refused:
-        refused: Refused = []
+    def _send_batch(self, batch: list[Change], options: Json, abandoned: Event) -> list[Rejected]:
+        refused: list[Rejected] = []
         waiting = list(batch)
 
         def send_waiting(client: Client) -> None:
@@ -87,7 +85,7 @@ class Bulk:
                 if not done and "error" in item:  # to delete what is not there is no error
                     failure = refusal(self.server.url, item["status"], item)
                     if failure.kind in _BAD_DOCUMENT and change.source:
-                        refused.append((change, failure.reason))
+                        refused.append(Rejected(change.url, failure.reason))
                     else:
                         failures.append((change, failure))
             waiting[:] = [change for change, _ in failures]
@@ -100,7 +98,10 @@ class Bulk:
             if error.http_status != 413:
                 raise
             if len(waiting) == 1:
-                return [*refused, (waiting[0], "HTTP 413, larger than the server or its proxy accepts")]
+                return [
+                    *refused,
+                    Rejected(waiting[0].url, "HTTP 413, larger than the server or its proxy accepts"),
+                ]
             for half in (waiting[: len(waiting) // 2], waiting[len(waiting) // 2 :]):
                 refused += self._send_batch(half, options, abandoned)
         return refused

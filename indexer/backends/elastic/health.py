@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from indexer.backends.elastic.alias import Alias
 from indexer.backends.elastic.bulk import Bulk, Change
-from indexer.backends.elastic.mapping import KEYWORD
+from indexer.backends.elastic.mapping import DATE, KEYWORD, NUMBER
 from indexer.backends.elastic.scan import differences, scan_values, search
 
 if TYPE_CHECKING:
@@ -81,8 +81,8 @@ _RUNS = f"""
 def properties() -> dict[str, Any]:
     return {
         **dict.fromkeys(_KEYWORDS, KEYWORD),
-        **dict.fromkeys(_NUMBERS, {"type": "long"}),
-        **dict.fromkeys(_DATES, {"type": "date"}),
+        **dict.fromkeys(_NUMBERS, NUMBER),
+        **dict.fromkeys(_DATES, DATE),
         "url": {"type": "keyword", "ignore_above": 8191},
         "is_failing": {"type": "boolean"},
     }

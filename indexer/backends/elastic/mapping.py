@@ -11,12 +11,8 @@ from indexer.document import Document
 from indexer.query.clauses import KeywordField, NameField, TextField
 from indexer.query.fields import keywords, link_factor, names, texts
 
-#: Raise this when the mapping, the analysis or the link factor changes. The next sync then rebuilds the index.
+#: Raise this when the mapping, the analysis or the link factor changes. The next write rebuilds the index.
 FORMAT = 1
-
-#: Only the marker of a document that the server refused has this field, which gives the reason.
-REJECTED = "rejected"
-DOCUMENTS = {"bool": {"must_not": [{"exists": {"field": REJECTED}}]}}
 
 OWN_FIELDS = [field.name for field in fields(Document)]
 #: These are searched just as the document holds them.
@@ -30,6 +26,7 @@ _MICROSECOND = timedelta(microseconds=1)
 
 #: A longer value is kept, but cannot be filtered by. Past 32 kB, the server would refuse its document.
 KEYWORD = {"type": "keyword", "ignore_above": 1024}
+NUMBER, DATE = {"type": "long"}, {"type": "date"}
 _WHOLE_KEYWORD = {"type": "keyword"}
 _TEXT = {"type": "text", "analyzer": "words"}
 
@@ -51,25 +48,21 @@ def properties() -> dict[str, Any]:
         **dict.fromkeys(get_args(NameField), _TEXT | {"index_options": "freqs"}),
         **dict.fromkeys(get_args(KeywordField), KEYWORD),
     }
-    stemmed = {
-        language: {
-            "properties": dict.fromkeys(
-                STEMMED_FIELDS, {"type": "text", "analyzer": f"stems_{language}", "index_options": "freqs"}
-            )
-        }
-        for language in LANGUAGES
-    }
+    stemmed = {}
+    for language in LANGUAGES:
+        stems = {"type": "text", "analyzer": f"stems_{language}", "index_options": "freqs"}
+        stemmed[language] = {"properties": dict.fromkeys(STEMMED_FIELDS, stems)}
     derived = {name: kind for name, kind in searched.items() if name not in _SEARCHED_AS_IS}
     return {
         **{name: kind for name, kind in searched.items() if name in _SEARCHED_AS_IS},
         **dict.fromkeys(("id", "url", "crawl", "fingerprint"), _WHOLE_KEYWORD),
-        **dict.fromkeys(("segment", "digest", "type", "content_type", "author", "access", REJECTED), KEYWORD),
-        **dict.fromkeys(_DATES, {"type": "date"}),
+        **dict.fromkeys(("segment", "digest", "type", "content_type", "author", "access"), KEYWORD),
+        **dict.fromkeys(_DATES, DATE),
         "title": _TEXT | {"fields": {"keyword": KEYWORD}},
         "description": _TEXT,
         "boost": {"type": "float"},
-        "inlinks": {"type": "long"},
-        "size": {"type": "long"},
+        "inlinks": NUMBER,
+        "size": NUMBER,
         "noarchive": {"type": "boolean"},
         "fields": {"type": "object", "enabled": False},
         "search": {"properties": {**derived, **stemmed, "link_factor": {"type": "float"}}},
@@ -87,12 +80,6 @@ def to_source(document: Document) -> str:
     return _encode(source | {"search": derived}).decode()
 
 
-def to_marker(document: Document, reason: str) -> str:
-    """Return what stands in for a refused document, so that it is not sent again until it changes."""
-    kept = {name: getattr(document, name) for name in ("id", "url", "host", "crawl", "fingerprint", "access")}
-    return _encode(kept | {REJECTED: reason}).decode()
-
-
 def from_source(source: dict[str, Any]) -> Document:
-    dates = {name: (datetime.fromisoformat(source[name]) - _EPOCH) // _MICROSECOND for name in _DATES}
-    return Document(**source | dates)
+    source |= {name: (datetime.fromisoformat(source[name]) - _EPOCH) // _MICROSECOND for name in _DATES}
+    return Document(**source)

@@ -10,8 +10,8 @@ from indexer.backends.base import FACET_VALUES, Description, Matches, Search
 from indexer.backends.elastic.alias import Alias
 from indexer.backends.elastic.analyzers import language_of
 from indexer.backends.elastic.failures import ServerError, refusal
-from indexer.backends.elastic.mapping import DOCUMENTS, OWN_FIELDS, from_source, path, properties
-from indexer.backends.elastic.scan import scan_documents, search
+from indexer.backends.elastic.mapping import OWN_FIELDS, from_source, path, properties
+from indexer.backends.elastic.scan import EVERYTHING, scan_documents, search
 from indexer.backends.elastic.server import Json
 from indexer.backends.elastic.translate import affordable_languages, needs_languages, translate
 from indexer.document import Document
@@ -20,11 +20,12 @@ from indexer.query.clauses import Clause, Everything, Leaf, Prefix, Sum, TextFie
 from indexer.query.fields import texts
 
 _ORDERS = {"score": {"_score": "desc"}, "newest": {"date": "desc"}, "oldest": {"date": "asc"}}
+_LINK_FACTOR = {"field_value_factor": {"field": path("link_factor")}}
 _SHOWN_FIELDS = [name for name in OWN_FIELDS if name not in ("anchor", "headings")]
 # Word counts are taken over all shards, so that a page's score does not depend on where it lies.
 _EXACT_SCORES = "dfs_query_then_fetch"
 _MOST_LANGUAGE_CODES = 300
-# A server does not list the words of a text field. Candidates come from a sample of pages, and are then counted.
+# A server does not list a text field's words. Candidates come from a sample of pages, and are then counted.
 _SAMPLED_PAGES = 30
 _SPARE_CANDIDATES = 16
 _MOST_CANDIDATES = 500
@@ -39,7 +40,7 @@ class ElasticReader:
         query = self._query(search.query)
         by_score = search.sort == "score"
         if by_score and search.limit:
-            query = {"function_score": {"query": query, "field_value_factor": {"field": path("link_factor")}}}
+            query = {"function_score": {"query": query, "functions": [_LINK_FACTOR]}}
         body = {
             "query": query,
             "from": search.offset if search.limit else 0,
@@ -57,18 +58,18 @@ class ElasticReader:
         )
 
     def get(self, id: str) -> Document | None:
-        hits = _hits(self._search({"query": _both(DOCUMENTS, {"term": {"id": id}}), "_source": OWN_FIELDS}))
+        hits = _hits(self._search({"query": {"term": {"id": id}}, "_source": OWN_FIELDS}))
         return from_source(hits[0]["_source"]) if hits else None
 
     def documents(self) -> Iterator[Document]:
         with self._existing():
-            yield from scan_documents(self._alias.server, self._alias.name)
+            yield from scan_documents(self._alias.server, self._alias.name, EVERYTHING)
 
     def scores(self, leaves: Sequence[Leaf], id: str) -> list[float | None]:
         languages = self._languages(Sum(must=tuple(leaves)))
         lines: list[Json] = []
         for leaf in leaves:
-            query = _both(translate(leaf, languages), {"term": {"id": id}})
+            query = {"bool": {"must": [translate(leaf, languages)], "filter": [{"term": {"id": id}}]}}
             lines += [{"search_type": _EXACT_SCORES}, {"query": query, "_source": False}]
         with self._existing():
             answers = self._alias.server.call(lambda api: api.msearch(index=self._alias.name, body=lines))
@@ -117,7 +118,7 @@ class ElasticReader:
         return sorted((it for it in counts if it[1]), key=lambda it: (-it[1], it[0]))[:limit]
 
     def _query(self, clause: Clause) -> Json:
-        return _both(translate(clause, self._languages(clause)), DOCUMENTS)
+        return translate(clause, self._languages(clause))
 
     def _languages(self, clause: Clause) -> Sequence[str]:
         """Return the index's languages, commonest first. The server caches this answer until a change."""
@@ -152,10 +153,6 @@ class ElasticReader:
             f"There is no index at {self._alias.location}. "
             "Make one with `cobnut crawl` or `cobnut index`, with the same --index."
         )
-
-
-def _both(scored: Json, unscored: Json) -> Json:
-    return {"bool": {"must": [scored], "filter": [unscored]}}
 
 
 def _commonest(field: str, size: int, **options: str) -> Json:

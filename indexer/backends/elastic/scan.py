@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from indexer.backends.elastic.failures import refusal
-from indexer.backends.elastic.mapping import DOCUMENTS, OWN_FIELDS, from_source
+from indexer.backends.elastic.mapping import OWN_FIELDS, from_source
 from indexer.backends.elastic.server import Json, Server
 from indexer.document import Document
 
 #: An id, a fingerprint, and anything else.
 Row = TypeVar("Row", bound=Sequence[Any])
+
+EVERYTHING: Json = {"match_all": {}}
 
 _ROWS_PER_PAGE = 5_000
 DOCUMENTS_PER_PAGE = 100
@@ -36,7 +38,7 @@ def scan_values(server: Server, index: str, query: Json, *fields: str) -> Iterat
         yield tuple(hit["fields"][field][0] for field in fields)
 
 
-def scan_documents(server: Server, index: str, query: Json = DOCUMENTS) -> Iterator[Document]:
+def scan_documents(server: Server, index: str, query: Json) -> Iterator[Document]:
     for hit in _scan(server, index, {"query": query, "size": DOCUMENTS_PER_PAGE, "_source": OWN_FIELDS}):
         yield from_source(hit["_source"])
 

@@ -4,7 +4,7 @@ import logging
 import random
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -30,7 +30,7 @@ class Client:
     """All that differs between the two makers' clients."""
 
     api: Any
-    streaming_bulk: Callable[..., Iterator[tuple[bool, Json]]]
+    streaming_bulk: Callable[..., Iterable[tuple[bool, Json]]]
     errors: tuple[type[Exception], ...]
 
 

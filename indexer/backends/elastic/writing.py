@@ -9,8 +9,14 @@ from indexer.backends.base import Held, Rejected
 from indexer.backends.elastic.alias import Alias
 from indexer.backends.elastic.bulk import Bulk, Change
 from indexer.backends.elastic.failures import ServerError
-from indexer.backends.elastic.mapping import DOCUMENTS, to_marker, to_source
-from indexer.backends.elastic.scan import DOCUMENTS_PER_PAGE, differences, scan_documents, scan_values
+from indexer.backends.elastic.mapping import to_source
+from indexer.backends.elastic.scan import (
+    DOCUMENTS_PER_PAGE,
+    EVERYTHING,
+    differences,
+    scan_documents,
+    scan_values,
+)
 from indexer.backends.elastic.server import Json
 from indexer.document import Document
 
@@ -32,7 +38,7 @@ class ElasticWriter:
         if not self._alias.current():
             return
         self._alias.refresh(self._alias.name)  # a killed run may have left changes that are not yet visible
-        query: Json = {"match_all": {}} if crawl is None else {"term": {"crawl": crawl}}
+        query = EVERYTHING if crawl is None else {"term": {"crawl": crawl}}
         for row in scan_values(self._server, self._alias.name, query, "url", "fingerprint"):
             yield Held(*row)
 
@@ -42,9 +48,7 @@ class ElasticWriter:
 
     def rebuild(self, crawl: str | None, documents: Iterable[Document]) -> list[Rejected]:
         """Other crawls' documents are copied twice over: freely, then what changed, with writes blocked."""
-        others: Json = {"bool": {"filter": [DOCUMENTS]}}
-        if crawl is not None:
-            others["bool"]["must_not"] = [{"term": {"crawl": crawl}}]
+        others = EVERYTHING if crawl is None else {"bool": {"must_not": [{"term": {"crawl": crawl}}]}}
         old = self._alias.ensure().name
         new = self._alias.create_next()
         try:
@@ -75,7 +79,7 @@ class ElasticWriter:
             while batch := list(islice(changed, DOCUMENTS_PER_PAGE - 1)):
                 gone.extend(id for id, row in batch if not row)
                 ids = {"terms": {"id": [id for id, row in batch if row]}}
-                yield from scan_documents(self._server, old, {"bool": {"filter": [query, ids]}})
+                yield from scan_documents(self._server, old, ids)
 
         if rejected := self._write(new, documents(), gone):
             raise CobnutError(
@@ -84,24 +88,17 @@ class ElasticWriter:
             )
 
     def _write(self, target: str, documents: Iterable[Document], deletions: Iterable[str]) -> list[Rejected]:
-        is_alias = target == self._alias.name
-        refused: list[tuple[Document, str]] = []
+        rejected = []
 
         def changes() -> Iterator[Change]:
             for document in documents:
                 try:
-                    yield Change(document.id, to_source(document), document)
+                    yield Change(document.id, to_source(document), document.url)
                 except (ValueError, OverflowError) as error:
-                    refused.append((document, str(error)))
+                    rejected.append(Rejected(document.url, str(error)))
 
-        def last_changes() -> Iterator[Change]:
-            for document, reason in refused:
-                with suppress(ValueError):
-                    yield Change(document.id, to_marker(document, reason))
-            yield from (Change(id, None) for id in deletions)
-
-        answers = self._bulk.send(target, changes(), is_alias=is_alias)
-        refused += [(change.subject, reason) for change, reason in answers]
-        self._bulk.send(target, last_changes(), is_alias=is_alias)
+        is_alias = target == self._alias.name
+        refused = self._bulk.send(target, changes(), is_alias=is_alias)
+        self._bulk.send(target, (Change(id, None) for id in deletions), is_alias=is_alias)
         self._alias.refresh(target)
-        return [Rejected(document.url, reason) for document, reason in refused]
+        return rejected + refused
