@@ -5,7 +5,6 @@ import re
 from io import BytesIO
 from zipfile import ZipFile
 
-import filetype
 from w3lib.encoding import html_to_unicode, read_bom
 
 from crawler.parsers.fields import file_name
@@ -137,6 +136,8 @@ def _binary_type(body: bytes, claim: str) -> str:
         return _ole_type(body, claim)
     if body.startswith(b"ZWS"):  # Flash packed with LZMA, which filetype does not know
         return "application/x-shockwave-flash"
+    import filetype  # a crawl of pages alone never needs it
+
     return filetype.guess_mime(body) or UNKNOWN
 
 

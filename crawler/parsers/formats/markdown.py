@@ -2,7 +2,8 @@
 
 import re
 
-from crawler.parsers.fields import decode, timestamp
+from crawler.parsers.fields import timestamp
+from crawler.parsers.formats.text import plain_text
 from crawler.parsers.links import Links
 from crawler.records import Content, Parse
 
@@ -17,7 +18,7 @@ _DEFINITION = re.compile(r"\n {0,3}\[([^\^\[\]\n][^\[\]\n]*+)\]: *<?([^\s<>]++).
 
 class MarkdownParser:
     def parse(self, content: Content, links: Links) -> Parse:
-        source = decode(content).replace("\r\n", "\n")
+        source = plain_text(content)
         properties = {}
         if front := _FRONT_MATTER.match(source):
             properties = dict(_PROPERTY.findall(front[1]))

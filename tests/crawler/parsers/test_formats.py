@@ -53,6 +53,7 @@ def test_the_bytes_decide(parse, ending, declared, name):
         (b"Access denied", "application/pdf", "a.pdf", "text/plain", "Access denied"),
         (b'<html><title/><script src="s"/>a', "application/xhtml+xml", "a", "text/html", "a"),
         (b"http://a.test/1", "text/html", "sitemap.php", "text/plain", ""),
+        (b"\x1b[1;32mok\x1b[0m\rdone", "text/plain", "a.log", "text/plain", "ok\ndone"),
         (b"<p>a\0", "text/html", "a", "text/html", "a"),
         (b"<p>a</p>\n\nb", "text/plain", "A.MD", "text/markdown", "<p>a</p>\n\nb"),
         (gzip.compress(b"<p>a"), "application/x-gzip", "a.html.gz", "text/html", "a"),
