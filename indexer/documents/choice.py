@@ -102,7 +102,7 @@ def choose(sql: Connection) -> None:
         f"""
         WITH folded AS (
             SELECT
-                page.url, page.access, page.detail, page.indexable, page.has_content,
+                page.url, page.number, page.access, page.detail, page.indexable, page.has_content,
                 CASE
                     WHEN canonicals.target IS NOT NULL THEN {literal(Reason.CANONICAL)}
                     WHEN duplicates.target IS NOT NULL THEN {literal(Reason.DUPLICATE)}
@@ -129,7 +129,8 @@ def _hold_candidates(sql: Connection) -> None:
         "candidates",
         f"""
         SELECT
-            url, digest, access, canonical, {RANK} AS rank, parsed_at IS NOT NULL AS has_content,
+            url, visited.rowid::INTEGER AS number, digest, access, canonical, {RANK} AS rank,
+            parsed_at IS NOT NULL AS has_content,
             visited.reason IS NULL AND refusals.reason IS DISTINCT FROM {literal(Reason.DROPPED)}
                 AS indexable,
             coalesce(refusals.detail, visited.detail) AS detail,

@@ -78,11 +78,11 @@ class Plan:
             f"""
             SELECT wanted.*, held.url IS NULL AS is_new FROM (
                 SELECT
-                    url, anchors, coalesce(inlinks, 0) AS inlinks,
-                    content_key || md5(concat(build_key, anchors::VARCHAR, length(bin(inlinks))))[:16]
+                    url, number, coalesce(inlinks, 0) AS inlinks,
+                    content_key || md5(concat_ws(' ', build_key, anchors_key, length(bin(inlinks))))[:16]
                         AS fingerprint
-                FROM visited SEMI JOIN (FROM verdicts WHERE reason IS NULL) USING (url)
-                LEFT JOIN linked USING (url) WHERE part IS NOT NULL
+                FROM verdicts JOIN visited USING (url) LEFT JOIN linked USING (number)
+                WHERE verdicts.reason IS NULL AND part IS NOT NULL
             ) AS wanted LEFT JOIN held USING (url)
             WHERE {send_all} OR wanted.fingerprint IS DISTINCT FROM held.fingerprint
             """,

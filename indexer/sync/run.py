@@ -118,7 +118,7 @@ class _Sending:
     def _replan(self) -> None:
         # The pages that were folded into a refused one come up next. Trying them all now spares a round each.
         self._screen("""
-            SELECT url, '' AS fingerprint, []::VARCHAR[] AS anchors, 0 AS inlinks
+            SELECT url, number, '' AS fingerprint, 0 AS inlinks
             FROM verdicts ANTI JOIN refusals USING (url)
             WHERE indexable AND survivor IN (SELECT url FROM refusals)
         """)
