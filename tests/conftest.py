@@ -4,6 +4,8 @@ from hypothesis import HealthCheck, settings
 from tests.support.programs import Program
 from tests.support.site import Site
 
+pytest_plugins = ["tests.support.indexes"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
