@@ -26,6 +26,7 @@ from crawler.store.part_writer import PartWriter
 from crawler.store.sql import connect
 from indexer.backends import open_backend
 from indexer.document import Document
+from indexer.extension import Indexer
 from indexer.search import Searcher
 from indexer.web import server
 from indexer.web.access import Access
@@ -44,15 +45,16 @@ def failed(url, reason, outcome=Outcome.NOT_FOUND, **facts):
     return Record(Fetch(url, outcome, clock.now(), reason=reason, **facts))
 
 
-def make_crawl(path, records, categories=lambda url: []):
+def make_crawl(path, records, **settings):
     """The first record is the seed."""
-    config, crawl = load_config(), CrawlDir(path)
+    config, crawl = load_config(overrides=settings), CrawlDir(path)
     parsers = Parsers(config)
     with (
         connect(config) as sql,
         CrawlDb.writing(crawl.crawldb, sql, create=True) as crawldb,
         LinkDb.writing(crawl.linkdb, sql, create=True) as linkdb,
     ):
+        crawldb.manifest.id = "web"
         inject(crawldb, [Seed(records[0].fetch.url)], config)
         segment = new_segment(crawldb, crawl.segments, [])
         writer = PartWriter(segment.path)
@@ -65,25 +67,8 @@ def make_crawl(path, records, categories=lambda url: []):
         updatedb(crawldb, segment, config)
         crawldb.commit()
         invertlinks(linkdb, [segment])
-    add_documents(path, [_document(record, categories) for record in records if record.parse])
+    Indexer(config).sync(crawl)
     return path
-
-
-def _document(record, categories):
-    fetch, parse = record.fetch, record.parse
-    return document(
-        fetch.url,
-        title=parse.title,
-        content=parse.text,
-        headings=parse.headings,
-        tstamp=fetch.fetched_at,
-        lang=parse.language,
-        date=parse.date or fetch.fetched_at,
-        noarchive=parse.noarchive,
-        access=fetch.access,
-        type=categories(fetch.url),
-        filetype={"text/plain": "txt", "application/pdf": "pdf"}.get(parse.content_type, "html"),
-    )
 
 
 def document(url, **fields):

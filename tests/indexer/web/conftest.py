@@ -40,7 +40,10 @@ def crawl(tmp_path_factory):
         ),
         failed("http://vault.test/vaulted-lost", "HTTP 410"),
     ]
-    path = make_crawl(tmp_path_factory.mktemp("web") / "crawl", records, categories=lambda url: [url[7:11]])
+    folder = tmp_path_factory.mktemp("web")
+    for site in ("docs", "news", "vault"):
+        (folder / f"crawl-urltype-{site}.txt").write_text(f"+^http://{site}")
+    path = make_crawl(folder / "crawl", records, CONF_DIR=str(folder))
     odd = f"oddity {MARKUP} ]]> \x00\x0b\ufffe"
     add_documents(
         path,

@@ -4,7 +4,10 @@ import socket
 
 import pytest
 
-from tests.support.web import Client
+from tests.support.site import page
+from tests.support.web import Client, web_app
+
+pytest_plugins = ["tests.support.indexes"]
 
 
 def test_serve_listens_on_loopback_until_it_is_interrupted(cobnut, crawl):
@@ -30,3 +33,18 @@ def test_a_port_in_use(cobnut):
 )
 def test_wrong_options(cobnut, option, value):
     assert cobnut("serve", option, value, status=2).stderr.startswith("cobnut: ")
+
+
+def test_a_real_crawl_on_each_backend(cobnut, serve, tmp_path, index_url):
+    site = serve(
+        {"/": page("Home", "Start", [("/nuts", "cobs"), "/lost"]), "/nuts": page("Nuts", "Filberts")}
+    )
+    cobnut("crawl", site.url(), "-delay", 0, "-s", f"INDEX_URL={index_url}")
+    with web_app(tmp_path / "crawl", INDEX_URL=index_url) as app:
+        results = app.get("/search", q="filbert")
+        cached, anchors, explain = map(app.get, results.links(".more a"))
+        assert results.texts(".snippet mark") == ["Filberts"]
+        assert app.get(cached.links(".summary > a")[0]).text == site.pages["/nuts"]
+        assert anchors.texts(".inlinks span") == ["cobs"]
+        assert float(explain.texts("tfoot .figure")[0]) > 0
+        assert app.get("/overview").texts(".totals dd")[:3] == ["3", "2", "1"]
