@@ -14,7 +14,14 @@ from crawler.store.crawldb import CrawlDb
 from crawler.store.layout import CrawlDir
 from crawler.store.segment import Segment, segments_in
 from crawler.store.sql import connect
-from indexer.commands.syncing import Inputs, add_sync_options, print_report, run_once, sync_config
+from indexer.commands.syncing import (
+    Inputs,
+    add_sync_options,
+    check_server,
+    print_report,
+    run_once,
+    sync_config,
+)
 from indexer.sync.run import sync
 from indexer.sync.target import Target, open_target
 from indexer.sync.watch import commits
@@ -78,8 +85,7 @@ def _watch(inputs: Inputs, target: Target, config: Config, *, as_json: bool) -> 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         warn(f"Following the crawl in {inputs.crawl.path}. Ctrl-C ends this.")
-        if config["INDEX_URL"]:  # a wrong address must not wait for the crawl's first commit
-            target.backend.check()
+        check_server(target, config)
         last = None
         for _ in commits(inputs.crawl.crawldb, inputs.linkdb or inputs.crawl.linkdb):
             with target.turn(), connect(config) as sql:

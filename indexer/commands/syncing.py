@@ -61,12 +61,12 @@ def run_once(
         rules = choose_rules(source.crawldb.manifest.rules, filter_file=args.filter, config=config)
         if args.dry_run:
             refilter.preview(source.crawldb, rules, config)
-            plan = Plan(source, target, config, afresh=rebuild, midway=source.is_unfinished)
+            plan = Plan(source, target, config, midway=source.is_unfinished).work_out(afresh=rebuild)
             rehearse(plan)
             _print_plan(plan, as_json=args.json)
             return Exit.DONE
+        check_server(target, config)
         with target.turn():
-            target.backend.check()
             if UrlPolicy(rules, config).fingerprint != source.crawldb.manifest.policy:
                 _apply_rules(source.crawldb, args.filter, config)
             # The wait for our turn may have been long, and an older state must never follow a newer one.
@@ -79,6 +79,12 @@ def run_once(
         )
     print_report(report, as_json=args.json)
     return Exit.NEEDS_ATTENTION if report.attention else Exit.DONE
+
+
+def check_server(target: Target, config: Config) -> None:
+    """A sync waits for a server to come back, which must not happen for a wrong address."""
+    if config["INDEX_URL"]:
+        target.backend.check()
 
 
 def print_report(report: SyncReport, *, as_json: bool) -> None:

@@ -30,7 +30,7 @@ def collect_anchors(sql: Connection, limit: int) -> None:
         "linked",
         """
         FROM (SELECT number, count(DISTINCT source) AS inlinks FROM uses WHERE counts GROUP BY ALL)
-        LEFT JOIN (SELECT number, bit_xor(md5_number(anchor)) AS anchors_key FROM anchors GROUP BY ALL)
+        LEFT JOIN (SELECT number, hex(bit_xor(md5_number(anchor))) AS anchors_key FROM anchors GROUP BY ALL)
             USING (number)
         """,
     )

@@ -21,11 +21,11 @@ class Page:
     problem: str = ""  # why the text is missing or partial
     inlinks: int = 0
     title: str = ""
-    text: str = ""
     content_type: str = ""
     language: str = ""
     date: int = 0  # when the page says it was last changed
     noarchive: bool = False
+    text: str = ""
     anchors: list[str] = field(default_factory=list)
     headings: list[str] = field(default_factory=list)
     metadata: dict[str, str] = field(default_factory=dict)  # meta tags and document properties

@@ -27,10 +27,17 @@ def read_pages(sql: Connection, parts: Sequence[Part], chosen: str) -> Iterator[
     )
     sql.execute("SET preserve_insertion_order = false")
     for (position,) in sql.execute("SELECT DISTINCT part FROM reading ORDER BY part").fetchall():
-        rows = sql.execute(_part_query(parts[position], position)).fetchall()
+        part = parts[position]
+        rows = sql.execute(_part_query(part, position)).fetchall()
+        # A join would copy every text twice more.
+        stored = sql.execute(f"SELECT url, parsed_at, text FROM {_table(part, 'parse_text')}").fetchall()
+        texts = {(url, parsed_at): text for url, parsed_at, text in stored}
         # A merged part may hold one parse twice.
-        for *plain, anchors, headings, metadata, seed, fingerprint in {row[0]: row for row in rows}.values():
+        for *plain, anchors, headings, metadata, seed, parsed_at, fingerprint in {
+            row[0]: row for row in rows
+        }.values():
             page = Page(*plain)
+            page.text = texts[page.url, parsed_at]
             page.anchors, page.headings = sorted(_lines(anchors)), _lines(headings)
             page.metadata = _decode_fields(metadata or "{}")
             if seed:
@@ -40,20 +47,23 @@ def read_pages(sql: Connection, parts: Sequence[Part], chosen: str) -> Iterator[
 
 def _part_query(part: Part, position: int) -> str:
     """The columns follow `Page`. Lists and maps travel as one string each, which is much faster to fetch."""
-    data, text = (scan([part.table(name)], PART_TABLES[name]) for name in ("parse_data", "parse_text"))
     return f"""
         SELECT
             url, fetched_at, segment, digest, size, coalesce(last_modified, ''), access, score,
-            data.problem, inlinks, title, text, content_type, language, date, noarchive,
+            data.problem, inlinks, title, content_type, language, date, noarchive,
             anchors, array_to_string(headings, chr(10)),
-            to_json(data.metadata), reading.metadata, fingerprint
-        FROM {text} JOIN reading USING (url, parsed_at) JOIN {data} AS data USING (url, parsed_at)
+            to_json(data.metadata), reading.metadata, parsed_at, fingerprint
+        FROM {_table(part, "parse_data")} AS data JOIN reading USING (url, parsed_at)
         LEFT JOIN (
             SELECT number, string_agg(anchor, chr(10)) AS anchors FROM reading_anchors
             WHERE part = {position} GROUP BY ALL
         ) USING (number)
         WHERE reading.part = {position}
     """
+
+
+def _table(part: Part, name: str) -> str:
+    return scan([part.table(name)], PART_TABLES[name])
 
 
 def _lines(text: str | None) -> list[str]:

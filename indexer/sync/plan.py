@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from crawler.config import Config
 from crawler.store.sql import hold, literal, value
@@ -47,31 +47,33 @@ class Verdict:
 class Plan:
     """Making one writes nothing and reads no text. It lives in temporary tables on the source's connection.
 
-    `held` is what the index holds, `verdicts` judges each visited URL, `outgoing` is to be sent and
-    `deletions` to be deleted.
+    `held` is what the index holds. After `work_out`, `verdicts` judges each visited URL, `outgoing` is to be
+    sent and `deletions` to be deleted.
     """
 
-    def __init__(
-        self, source: Source, target: Target, config: Config, *, afresh: bool = False, midway: bool = False
-    ) -> None:
-        """`afresh` plans to send every document, even those that were refused. See holds.py for `midway`."""
+    def __init__(self, source: Source, target: Target, config: Config, *, midway: bool = False) -> None:
+        """`midway`: the crawl has not ended, so most deletions wait."""
         self.source, self.target, self.sql = source, target, source.crawldb.sql
         self.crawl_id = source.crawldb.manifest.id
         self.builder = builder_for(target, config)
-        self._config, self._midway = config, midway
+        self.config, self._midway = config, midway
         held = (
             {"url": it.url, "host": host_of(it.url), "fingerprint": it.fingerprint, "is_new": False}
             for it in target.backend.held(self.crawl_id)
         )
         hold_records(self.sql, "held", _HELD_COLUMNS, held)
-        gather(self.sql, source.parts, self.builder.version)
-        load_refusals(self.sql, None if afresh else target.refusals_file)
+
+    def work_out(self, *, afresh: bool = False) -> Self:
+        """`afresh` plans to send every document, even those that were refused."""
+        gather(self.sql, self.source.parts, self.builder.version)
+        load_refusals(self.sql, None if afresh else self.target.refusals_file)
         self.revise(send_all=afresh)
+        return self
 
     def revise(self, *, send_all: bool = False) -> None:
         """Work the difference out from `held` and `refusals` as they are now."""
         choose(self.sql)
-        collect_anchors(self.sql, self._config["INDEX_MAX_ANCHORS"])
+        collect_anchors(self.sql, self.config["INDEX_MAX_ANCHORS"])
         hold(
             self.sql,
             "outgoing",
@@ -87,7 +89,7 @@ class Plan:
             WHERE {send_all} OR wanted.fingerprint IS DISTINCT FROM held.fingerprint
             """,
         )
-        decide_deletions(self.sql, self._config, self.target.held_file, midway=self._midway)
+        decide_deletions(self.sql, self.config, self.target.held_file, midway=self._midway)
 
     def count(self, rows: str) -> int:
         """Count the rows of a table, which may have a WHERE."""

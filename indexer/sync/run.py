@@ -15,6 +15,7 @@ from indexer.sync.holds import list_held
 from indexer.sync.plan import Plan
 from indexer.sync.refusals import add_refusals, save_refusals
 from indexer.sync.report import SyncReport, report_on
+from indexer.sync.settled import forget, recall, remember
 from indexer.sync.source import Source
 from indexer.sync.spool import stream
 from indexer.sync.target import Target
@@ -24,18 +25,26 @@ def sync(
     source: Source, target: Target, config: Config, *, rebuild: bool = False, midway: bool = False
 ) -> SyncReport:
     """Make the index hold what the source holds. The caller has `target.turn()`."""
-    plan = Plan(source, target, config, afresh=rebuild, midway=midway)
+    plan = Plan(source, target, config, midway=midway)
     remember_conf(target, config)
-    report = _Sending(plan).send(rebuild=rebuild)
-    save_refusals(plan.sql, target.refusals_file)
-    if report.held:
-        list_held(plan.sql, target.held_file, target.name, report.held)
-    if report.deleted or not report.indexed:  # an empty index is made too, so that it can be searched
-        target.backend.apply((), _ids(plan, "deletions WHERE action = 'delete'"))
-    if not report.held:
-        list_held(plan.sql, target.held_file, target.name, 0)
+    report = None if rebuild else recall(plan)
+    if report is None:
+        forget(plan)
+        report = _carry_out(plan.work_out(afresh=rebuild), rebuild=rebuild)
+        remember(plan, report)
     if write_health := getattr(target.backend, "write_health", None):
         write_health(plan.crawl_id, plan.sql)
+    return report
+
+
+def _carry_out(plan: Plan, *, rebuild: bool) -> SyncReport:
+    target = plan.target
+    report = _Sending(plan).send(rebuild=rebuild)
+    save_refusals(plan.sql, target.refusals_file)
+    list_held(plan.sql, target.held_file, target.name, report.held)
+    if report.deleted or not report.indexed:  # an empty index is made too, so that it can be searched
+        target.backend.apply((), _ids(plan, "deletions WHERE action = 'delete'"))
+        plan.sql.execute("DELETE FROM held WHERE url IN (SELECT url FROM deletions WHERE action = 'delete')")
     return report
 
 

@@ -35,6 +35,10 @@ class Target:
     def refusals_file(self) -> Path:
         return self.notes / f"{self._key}-refused.parquet"
 
+    @property
+    def settled_file(self) -> Path:
+        return self.notes / f"{self._key}-settled.json"
+
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Wait for any other sync to this index, such as that of `index --watch` beside a crawl."""

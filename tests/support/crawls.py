@@ -88,7 +88,7 @@ class MadeCrawl:
     def verdicts(self, *paths):
         config = self.config()
         with open_target(self.dir, config) as target, connect(config) as sql:
-            plan = Plan(Source.open(sql, self.dir), target, config)
+            plan = Plan(Source.open(sql, self.dir), target, config).work_out()
             return {path: plan.verdict(url(path)) for path in paths}
 
     def documents(self, folder=None):

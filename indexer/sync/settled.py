@@ -1,0 +1,50 @@
+"""Skip the planning when the crawl, the rules and the index are as the last sync left them."""
+
+from dataclasses import replace
+from hashlib import sha256
+
+import msgspec
+
+from crawler.store.crawldb import RUNS
+from indexer.documents.reasons import Reason
+from indexer.sync.plan import Plan
+from indexer.sync.report import SyncReport
+
+_Note = tuple[str, SyncReport]
+
+
+def recall(plan: Plan) -> SyncReport | None:
+    """Return what a sync would report, if it is known to have nothing to do."""
+    try:
+        state, report = msgspec.json.decode(plan.target.settled_file.read_bytes(), type=_Note)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+    return report if state == _state(plan) else None
+
+
+def forget(plan: Plan) -> None:
+    plan.target.settled_file.unlink(missing_ok=True)
+
+
+def remember(plan: Plan, report: SyncReport) -> None:
+    is_open = plan.count("deletions WHERE action <> 'delete'") or Reason.FILTER_FAILED in report.left_out
+    if report.indexed and not is_open:
+        quiet = replace(report, sent=0, deleted=0, attention=[])
+        plan.target.settled_file.write_bytes(msgspec.json.encode((_state(plan), quiet)))
+
+
+def _state(plan: Plan) -> str:
+    """Files never change, so their names stand for their content. The index is asked every time."""
+    source = plan.source
+    state = (
+        {name: layers for name, layers in source.crawldb.manifest.tables.items() if name != RUNS.name},
+        source.linkdb.manifest.tables,
+        [part.name for part in source.parts],
+        source.only_deletes,
+        plan.crawl_id,
+        plan.builder.version,
+        plan.config["INDEX_MAX_ANCHORS"],
+        plan.target.refusals_file.exists(),
+        plan.sql.execute("SELECT count(*), bit_xor(md5_number(url || fingerprint)) FROM held").fetchone(),
+    )
+    return sha256(repr(state).encode()).hexdigest()
