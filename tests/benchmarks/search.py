@@ -1,0 +1,132 @@
+"""How fast `cobnut serve` answers `/api/search`, with snippets, to one client and to 20 at once.
+
+With --dir it searches a crawl that you made, with queries drawn from its titles and headings. Otherwise it
+indexes generated documents, whose words follow Zipf's law, as do the queries'.
+"""
+
+import argparse
+import json
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from itertools import accumulate, islice, product
+from pathlib import Path
+from statistics import quantiles
+from subprocess import DEVNULL
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+from crawler.config.load import load_config
+from indexer.backends import open_backend
+from indexer.query.analysis import words
+from tests.support.documents import document
+from tests.support.programs import Program, free_port
+
+CLIENTS = 20
+SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstv" for vowel in "aeiou"]
+VOCABULARY = random.Random(0).sample(["".join(it) for it in product(SYLLABLES, repeat=3)], 200_000)
+ZIPF = list(accumulate(1 / rank for rank in range(1, len(VOCABULARY) + 1)))
+
+
+def generated_text(chance, length):
+    return " ".join(chance.choices(VOCABULARY, cum_weights=ZIPF, k=length))
+
+
+def generated_documents(count):
+    chance = random.Random(1)
+    for number in range(count):
+        yield document(
+            f"http://site{number % 500}.test/{generated_text(chance, 1)}/{number}",
+            generated_text(chance, chance.randint(50, 350)),
+            title=generated_text(chance, 5),
+            headings=[generated_text(chance, 3)],
+            anchor=[generated_text(chance, 2)],
+            inlinks=int(chance.paretovariate(1)),
+        )
+
+
+def generated_queries(count):
+    chance = random.Random(2)
+    return [generated_text(chance, chance.choice((1, 2, 2, 3))) for _ in range(count)]
+
+
+def queries_from(backend, count):
+    """Take one to three neighbouring words from a title or heading of each of some pages."""
+    chance = random.Random(2)
+    queries = []
+    for page in islice(backend.documents(), count):
+        found = words(chance.choice([page.title, *page.headings])) or ["index"]
+        start = chance.randrange(len(found))
+        queries.append(" ".join(found[start : start + chance.choice((1, 2, 2, 3))]))
+    return queries
+
+
+@contextmanager
+def serving(directory):
+    port = free_port()
+    options = {"stdout": DEVNULL, "stderr": DEVNULL}
+    with Program("cobnut", directory).start("serve", "-dir", directory, "--port", port, **options) as server:
+        try:
+            while not answers(port):
+                assert server.poll() is None, "cobnut serve did not start"
+                time.sleep(0.1)
+            yield port
+        finally:
+            server.terminate()
+
+
+def answers(port):
+    try:
+        return bool(timed(port, ["ready"]))
+    except ConnectionError:
+        return False
+
+
+def timed(port, queries):
+    """Return each query's time in milliseconds."""
+    times = []
+    with closing(HTTPConnection("127.0.0.1", port)) as connection:
+        for query in queries:
+            began = time.perf_counter()
+            connection.request("GET", f"/api/search?q={quote(query)}")
+            response = connection.getresponse()
+            body = response.read()
+            times.append((time.perf_counter() - began) * 1000)
+            assert response.status == 200 and "hits" in json.loads(body), body
+    return times
+
+
+def report(name, times):
+    cuts = quantiles(times, n=100)
+    print(f"{name:<12} median {cuts[49]:7.1f} ms   p95 {cuts[94]:7.1f} ms   p99 {cuts[98]:7.1f} ms")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--dir", type=Path, help="a crawl's folder")
+    parser.add_argument("--documents", type=int, default=1_000_000, help="how many to generate")
+    parser.add_argument("--queries", type=int, default=1000)
+    parser.add_argument("--quick", action="store_true", help="20,000 documents and 300 queries")
+    args = parser.parse_args()
+    if args.quick:
+        args.documents, args.queries = 20_000, 300
+
+    with TemporaryDirectory() as scratch:
+        directory = (args.dir or Path(scratch)).absolute()
+        backend = open_backend(directory / "index", load_config())
+        if not args.dir:
+            backend.apply(generated_documents(args.documents), [])
+        queries = queries_from(backend, args.queries) if args.dir else generated_queries(args.queries)
+        print(f"{backend.describe().documents:,} documents, {len(queries):,} queries")
+        with serving(directory) as port, ThreadPoolExecutor(CLIENTS) as pool:
+            report("1 client", timed(port, queries))
+            began = time.perf_counter()
+            shares = pool.map(lambda client: timed(port, queries[client::CLIENTS]), range(CLIENTS))
+            report(f"{CLIENTS} clients", [taken for share in shares for taken in share])
+            print(f"{len(queries) / (time.perf_counter() - began):,.0f} queries a second, with no error")
+
+
+if __name__ == "__main__":
+    main()
