@@ -80,3 +80,20 @@ class Sum:
 
 Leaf = Match | Prefix | Fuzzy | Equals | Between | Everything
 Clause = Leaf | Sum
+
+
+def is_phrase(clause: Clause) -> bool:
+    return isinstance(clause, Match) and len(clause.words) > 1
+
+
+def without_rewards(clause: Clause, *, only_phrases: bool = False) -> Clause:
+    """Return a cheaper clause that matches the same pages, by dropping what only adds to their scores."""
+    if not isinstance(clause, Sum):
+        return clause
+    should = clause.should
+    if clause.must:
+        should = tuple(it for it in should if only_phrases and not is_phrase(it))
+    must, should = (
+        tuple(without_rewards(it, only_phrases=only_phrases) for it in part) for part in (clause.must, should)
+    )
+    return Sum(must, should, clause.must_not)

@@ -3,6 +3,7 @@
 import re
 from math import log1p
 from urllib.parse import unquote
+from zlib import crc32
 
 from indexer.document import Document
 from indexer.query.analysis import glue
@@ -11,12 +12,15 @@ from indexer.query.clauses import KeywordField, NameField, TextField
 #: The `access` keyword of a page that needs no label. A label is indexed with `access_keyword`.
 PUBLIC = "public"
 
+URL_HASH_BITS = 24
+
 # A short line of the text, or the start of one up to a bracket: a term in a table or a list, a function.
 # Of ASCII's punctuation, it holds only dots, hyphens and underscores.
 _LABEL = re.compile(r"\n([^\n!-,/:-@\[-^`{-~]{1,40}+)(?=[(\n])")
 
 _SCORE_WEIGHT = 0.3
-_WEIGHT_PER_DOUBLING_OF_INLINKS = 0.07
+_WEIGHT_PER_DOUBLING = 0.07  # of the number of inlinks
+_TIE_WEIGHT = 1e-4
 
 
 def texts(document: Document) -> dict[TextField, list[str]]:
@@ -61,5 +65,12 @@ def access_keyword(label: str) -> str:
 
 def link_factor(document: Document) -> float:
     """Return what a page's score is multiplied by: 1, and more for its link score and its inlinks."""
-    doublings = document.inlinks.bit_length()
-    return 1 + _SCORE_WEIGHT * log1p(max(document.boost, 0)) + _WEIGHT_PER_DOUBLING_OF_INLINKS * doublings
+    links = (
+        _SCORE_WEIGHT * log1p(max(document.boost, 0)) + _WEIGHT_PER_DOUBLING * document.inlinks.bit_length()
+    )
+    # An index breaks ties by where it happened to put a page. This breaks most of them first, by the URL.
+    return (1 + links) * (1 + _TIE_WEIGHT * url_hash(document) / 2**URL_HASH_BITS)
+
+
+def url_hash(document: Document) -> int:
+    return crc32(document.url.encode()) % 2**URL_HASH_BITS

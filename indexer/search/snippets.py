@@ -20,6 +20,7 @@ _ELLIPSIS = "…"
 _PLACES = 12
 
 _WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u00ad\u0300-\u036f\u0900-\u0963])+|\+\+|#")
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]+|\+\+|#")
 _INSIDE_WORD = re.compile(rf"[^\W_{UNSPACED}]{{2}}")
 _SIGNS = {"++": PLUS_PLUS, "#": SHARP}
 
@@ -131,7 +132,7 @@ def _cut(text: str, place: int, length: int) -> str:
 def _marked(text: str, terms: list[Term], language: str) -> Passage:
     if not terms:
         return Passage(text)
-    tokens = list(_WORD.finditer(text))
+    tokens = list((_ASCII_WORD if text.strip(_ELLIPSIS).isascii() else _WORD).finditer(text))
     found = [_word(token[0]) for token in tokens]
     marked: set[int] = set()
     joined: set[int] = set()
@@ -163,6 +164,7 @@ def _occurrences(found: list[str], wanted: list[str], term: Term, language: str)
     return [end - len(leading) for end in ends if found[max(end - len(leading), 0) : end] == leading]
 
 
+@lru_cache(maxsize=10_000)
 def _word(token: str) -> str:
     return _SIGNS.get(token) or (token.lower() if token.isascii() else "".join(words(token)))
 

@@ -10,14 +10,17 @@ import tantivy
 
 from indexer.query.stemming import STEMMERS, root, stems
 
-# The commonest forms that are kept for each field and language.
+# The commonest forms that are kept for each language.
 _MOST_FORMS = 12
 # A shorter root would bring in a large part of the dictionary, for words that hardly inflect.
 _SHORTEST_ROOT = 2
 _LONGEST_ENDING = 8
+# Between them, these hold the words of every stemmed text field.
+_VOCABULARY = ("content", "title", "anchor")
+_NAMES = ("title_name", "headings_name", "anchor_name")
 
-#: The languages in which they are forms of the word (`None` for all) -> each form's document count.
-Forms = dict[tuple[str, ...] | None, dict[str, int]]
+#: The languages in which a form belongs to a word. `None` stands for all.
+Languages = tuple[str, ...] | None
 
 
 class FormFinder:
@@ -26,28 +29,37 @@ class FormFinder:
     def __init__(self, searcher: tantivy.Searcher) -> None:
         self._searcher = searcher
         self._languages = sorted(language for language, _ in searcher.terms_with_prefix("lang", ""))
-        self.forms = lru_cache(maxsize=20_000)(self._forms)
+        self.forms = lru_cache(maxsize=20_000)(self._count_forms)
+        self._related = lru_cache(maxsize=5_000)(self._find_related)
 
-    def _forms(self, field: str, word: str) -> Forms:
-        languages_of: dict[str, list[str]] = defaultdict(list)
+    def _count_forms(self, field: str, word: str) -> dict[Languages, dict[str, int]]:
+        """Return the forms that a field holds, each with its number of documents."""
+        # Very many names begin with any one common word, so their dictionary is read only for the others.
+        is_glued = field.endswith("_name") and not self._searcher.doc_freq("content", word)
+        forms: dict[Languages, dict[str, int]] = defaultdict(dict)
+        for form, languages in self._related(word, _NAMES if is_glued else _VOCABULARY).items():
+            if count := self._searcher.doc_freq(field, form):
+                forms[languages][form] = count
+        return forms
+
+    def _find_related(self, word: str, fields: tuple[str, ...]) -> dict[str, Languages]:
         roots = {language: root(word, language) for language in self._languages if language in STEMMERS}
         roots = {language: start for language, start in roots.items() if len(start) >= _SHORTEST_ROOT}
-        counts = {word: self._searcher.doc_freq(field, word)}
-        candidates: dict[str, list[str]] = {}
+        candidates = [
+            term
+            for start in sorted({*roots.values()})
+            if not any(start != other and start.startswith(other) for other in roots.values())
+            for field in fields
+            for term, _ in self._searcher.terms_with_prefix(field, start)
+            if len(term) <= len(word) + _LONGEST_ENDING
+        ]
+        distinct = list(dict.fromkeys(candidates))
+        languages_of: dict[str, list[str]] = defaultdict(list)
         for language, start in roots.items():
-            if start not in candidates:
-                found = dict(self._searcher.terms_with_prefix(field, start))
-                counts |= found
-                candidates[start] = [form for form in found if len(form) <= len(word) + _LONGEST_ENDING]
-            stem, *others = stems([word, *candidates[start]], language)
-            same = [form for form, other in zip(candidates[start], others, strict=True) if other == stem]
+            terms = [term for term in distinct if term.startswith(start)]
+            stem, *others = stems([word, *terms], language)
+            same = [term for term, other in zip(terms, others, strict=True) if other == stem]
             for form in same[:_MOST_FORMS]:
                 languages_of[form].append(language)
-
-        forms: Forms = defaultdict(dict)
-        if counts[word]:
-            forms[None][word] = counts[word]
-        for form, languages in languages_of.items():
-            if form != word:
-                forms[None if languages == self._languages else tuple(languages)][form] = counts[form]
-        return forms
+        related = {form: None if it == self._languages else tuple(it) for form, it in languages_of.items()}
+        return related | {word: None}

@@ -3,7 +3,6 @@
 from functools import cache
 from pathlib import Path
 from typing import get_args
-from zlib import crc32
 
 import tantivy
 from msgspec import msgpack
@@ -12,7 +11,7 @@ from indexer.backends.base import Facet, Held
 from indexer.document import Document
 from indexer.query.analysis import analyzer, prepare
 from indexer.query.clauses import KeywordField, NameField, TextField
-from indexer.query.fields import keywords, link_factor, names, texts
+from indexer.query.fields import URL_HASH_BITS, keywords, link_factor, names, texts, url_hash
 
 #: Raise this when the schema, the analysis or the link factor changes. The next sync then rebuilds the index.
 FORMAT = 1
@@ -24,7 +23,6 @@ KINDS = {
     "date": "date",
 }
 
-_TIE_BITS = 24
 _encode = msgpack.Encoder().encode
 _decode = msgpack.Decoder(Document).decode
 
@@ -41,7 +39,7 @@ def schema() -> tantivy.Schema:
             field, fast=field in get_args(Facet), tokenizer_name="raw", index_option="basic"
         )
     builder.add_integer_field("date", fast=True)
-    builder.add_integer_field("order", fast=True)
+    builder.add_integer_field("order", indexed=True, fast=True)
     builder.add_float_field("weight", fast=True)
     builder.add_bytes_field("stored", stored=True)
     return builder.build()
@@ -68,14 +66,10 @@ def to_tantivy(document: Document) -> tantivy.Document:
             add(keyword_field, value)
     add("crawl", document.crawl)
 
-    # Tantivy breaks ties by a document's place in the index, which differs from build to build. So a hash of
-    # the URL is part of both the order by date and, too slightly to matter otherwise, the weight.
-    tie = crc32(document.url.encode()) % 2**_TIE_BITS
+    tie = url_hash(document)
     entry.add_integer("date", document.date)
-    entry.add_integer("order", (document.date // 1_000_000 << _TIE_BITS) + tie)
-    factor = link_factor(document) * (1 + 2e-5 * tie / 2**_TIE_BITS)
-    entry.add_float("weight", 2**factor - 2)  # Tantivy multiplies by log2(2 + weight)
-
+    entry.add_integer("order", (document.date // 1_000_000 << URL_HASH_BITS) + tie)  # by date, with no ties
+    entry.add_float("weight", 2 ** link_factor(document) - 2)  # Tantivy multiplies by log2(2 + weight)
     add("held", f"{tie:06x}\0{document.id}\0{document.fingerprint}\0{document.url}")
     entry.add_bytes("stored", _encode(document))
     return entry
@@ -97,6 +91,6 @@ def held_prefixes(documents: int) -> list[str]:
     return [f"{number:0{digits}x}" for number in range(16**digits)]
 
 
-def tie_of(order: int | float | None) -> int:
+def tie_of(order: int) -> int:
     """Return the URL's hash from a value of the `order` field."""
-    return int(order or 0) % (1 << _TIE_BITS)
+    return order % (1 << URL_HASH_BITS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from tantivy import DocAddress, Order, Query
 
@@ -16,10 +17,15 @@ from indexer.backends.embedded.schema import (
 )
 from indexer.backends.embedded.translate import Translator
 from indexer.document import Document
-from indexer.query.clauses import Clause, Equals, Leaf, Sum
+from indexer.query.clauses import Clause, Equals, Leaf, Sum, without_rewards
 
 # Hits fetched beyond those asked for, to see whether the last of them ties with others.
 _SPARE_HITS = 8
+_MANY_MATCHES = 20_000
+# As deep as paging goes by default, so that every page of the results comes from the same list.
+_SHORTLIST = 1000
+
+_Hit = tuple[float, DocAddress]
 
 
 class Snapshot:
@@ -29,10 +35,19 @@ class Snapshot:
         self.count = self._searcher.num_docs
 
     def search(self, search: Search) -> Matches:
-        query = self._translate(search.query)
-        total, hits = self._ranked(query, search)
+        hits: list[_Hit] = []
+        if not search.limit:
+            total = self._total(self._matching(search.query))
+        elif search.sort == "score":
+            total, hits = self._best(search.query, search.offset + search.limit)
+            del hits[: search.offset]
+        else:
+            order = Order.Desc if search.sort == "newest" else Order.Asc
+            query = self._matching(search.query)
+            found: Any = self._searcher.search(query, search.limit, True, "order", search.offset, order)
+            total, hits = found.count, [(0.0, address) for _, address in found.hits]
         documents = [(score, self._document(address)) for score, address in hits]
-        return Matches(total, documents, self._facets(query, search.facets))
+        return Matches(total, documents, self._facets(search.query, search.facets))
 
     def get(self, id: str) -> Document | None:
         hits = self._searcher.search(self._translate(Equals("id", (id,))), 1, count=False).hits
@@ -45,7 +60,7 @@ class Snapshot:
 
     def terms(self, field: str, prefix: str, limit: int, within: Clause | None) -> list[tuple[str, int]]:
         # Without a filter, Tantivy would count deleted documents too.
-        query = self._translate(within) if within else Query.all_query()
+        query = self._matching(within) if within else Query.all_query()
         return self._searcher.terms_with_prefix(field, prefix, query, limit)
 
     def held(self, crawl: str | None) -> Iterator[Held]:
@@ -63,34 +78,47 @@ class Snapshot:
                 for _, address in self._searcher.search(batch, size, order_by_field="order").hits:
                     yield self._document(address)
 
-    def _ranked(self, query: Query, search: Search) -> tuple[int, list[tuple[float, DocAddress]]]:
-        if not search.limit:
-            return self._total(query), []
-        if search.sort != "score":
-            order = Order.Desc if search.sort == "newest" else Order.Asc
-            found = self._searcher.search(query, search.limit, True, "order", search.offset, order)
-            return found.count, [(0.0, address) for _, address in found.hits]  # type: ignore[attr-defined]
+    def _best(self, clause: Clause, count: int) -> tuple[int, list[_Hit]]:
+        """Proximity is most of a query's cost. Among very many matches, only the best are tested for it."""
+        query = self._translate(clause)
+        if self.count > _MANY_MATCHES and (rough := without_rewards(clause, only_phrases=True)) != clause:
+            found: Any = self._searcher.search(
+                self._translate(rough), max(_SHORTLIST, count), weight_by_field="weight"
+            )
+            if found.count > _MANY_MATCHES:
+                shortlist = Query.term_set_query(schema(), "order", self._orders(found.hits))
+                return found.count, self._top(
+                    query.and_must_match(Query.const_score_query(shortlist, 0)), count
+                )[1]
+        return self._top(query, count)
 
-        end = search.offset + search.limit
-        size = end + _SPARE_HITS
+    def _top(self, query: Query, count: int) -> tuple[int, list[_Hit]]:
+        size = count + _SPARE_HITS
         while True:
-            found = self._searcher.search(query, size, weight_by_field="weight")
+            found: Any = self._searcher.search(query, size, weight_by_field="weight")
             hits = found.hits
-            if len(hits) < size or hits[-1][0] != hits[end - 1][0]:
+            if len(hits) < size or hits[-1][0] != hits[count - 1][0]:
                 break
             size *= 16
-        keys = self._searcher.fast_field_values("order", [address for _, address in hits])
-        ranked = sorted(zip(hits, keys, strict=True), key=lambda pair: (-pair[0][0], tie_of(pair[1])))
-        return found.count, [hit for hit, _ in ranked[search.offset : end]]  # type: ignore[attr-defined]
+        ties = map(tie_of, self._orders(hits))
+        ranked = sorted(zip(hits, ties, strict=True), key=lambda pair: (-pair[0][0], pair[1]))
+        return found.count, [hit for hit, _ in ranked[:count]]
+
+    def _orders(self, hits: list[_Hit]) -> list[Any]:
+        return self._searcher.fast_field_values("order", [address for _, address in hits])
+
+    def _matching(self, clause: Clause) -> Query:
+        return self._translate(without_rewards(clause))
 
     def _total(self, query: Query) -> int:
-        return int(self._searcher.search(query, 1, order_by_field="order").count)  # type: ignore[attr-defined]
+        found: Any = self._searcher.search(query, 1, order_by_field="order")  # an order turns scoring off
+        return int(found.count)
 
-    def _facets(self, query: Query, facets: Sequence[Facet]) -> dict[Facet, dict[str, int]]:
+    def _facets(self, clause: Clause, facets: Sequence[Facet]) -> dict[Facet, dict[str, int]]:
         if not facets:
             return {}
         asked = {facet: {"terms": {"field": facet, "size": FACET_VALUES + 1}} for facet in facets}
-        answer = self._searcher.aggregate(query, asked)
+        answer = self._searcher.aggregate(self._matching(clause), asked)
         counts = {}
         for facet in facets:
             buckets = sorted((-it["doc_count"], it["key"]) for it in answer[facet]["buckets"] if it["key"])

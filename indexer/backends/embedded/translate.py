@@ -1,5 +1,6 @@
 """Turn clauses into Tantivy's queries."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from math import log
 
@@ -8,7 +9,19 @@ from tantivy import FieldType, Occur, Query
 
 from indexer.backends.embedded.forms import FormFinder
 from indexer.backends.embedded.schema import schema
-from indexer.query.clauses import Between, Clause, Equals, Everything, Fuzzy, Match, Prefix, Sum
+from indexer.query.clauses import (
+    Between,
+    Clause,
+    Equals,
+    Everything,
+    Fuzzy,
+    Match,
+    NameField,
+    Prefix,
+    Sum,
+    TextField,
+    is_phrase,
+)
 
 # What a page's other forms of a word add to its best one. It stands in for counting them as one term.
 _OTHER_FORMS = 0.2
@@ -20,6 +33,7 @@ class Translator:
     def __init__(self, searcher: tantivy.Searcher) -> None:
         self._documents = searcher.num_docs
         self._finder = FormFinder(searcher)
+        self._labels = {label for label, _ in searcher.terms_with_prefix("access", "")}
         self._schema = schema()
 
     def query(self, clause: Clause) -> Query:
@@ -46,10 +60,38 @@ class Translator:
                 return Query.const_score_query(dates, 0)
             case Everything(weight):
                 return Query.const_score_query(Query.all_query(), weight)
-            case Sum(must, should, must_not):
-                parts = ((Occur.Must, must), (Occur.Should, should), (Occur.MustNot, must_not))
-                return Query.boolean_query([(occur, self.query(it)) for occur, part in parts for it in part])
+            case Sum():
+                return self._sum(clause)
         raise AssertionError(clause)
+
+    def _sum(self, clause: Sum) -> Query:
+        must = [it for it in clause.must if not self._hides_nothing(it)] or clause.must
+        # Tantivy runs optional clauses over the whole index if there are several, but a lone one only over
+        # the pages that match. So each costly one gets a level of its own.
+        costly = [it for it in clause.should if must and is_phrase(it)]
+        cheap = self._merged(it for it in clause.should if not (must and is_phrase(it)))
+        parts = ((Occur.Must, must), (Occur.Should, cheap), (Occur.MustNot, clause.must_not))
+        query = Query.boolean_query([(occur, self.query(it)) for occur, part in parts for it in part])
+        for phrase in costly:
+            query = Query.boolean_query([(Occur.Must, query), (Occur.Should, self.query(phrase))])
+        return query
+
+    def _hides_nothing(self, clause: Clause) -> bool:
+        return isinstance(clause, Equals) and clause.field == "access" and self._labels <= {*clause.values}
+
+    def _merged(self, should: Iterable[Clause]) -> list[Clause]:
+        """Where a field holds a word in no other form, one pass over it serves for exact and stemmed."""
+        weights: dict[tuple[TextField | NameField, str], float] = defaultdict(float)
+        others = []
+        for clause in should:
+            if isinstance(clause, Match) and len(clause.words) == 1:
+                field, word = clause.field, clause.words[0]
+                forms = self._finder.forms(field, word).values() if clause.stemmed else ()
+                if all(form == word for counts in forms for form in counts):
+                    weights[field, word] += clause.weight
+                    continue
+            others.append(clause)
+        return [*(Match(field, (word,), weight) for (field, word), weight in weights.items()), *others]
 
     def _term(self, field: str, word: str) -> Query:
         return Query.term_query(self._schema, field, word, "freq")
