@@ -69,8 +69,8 @@ def link_factor(document: Document) -> float:
         _SCORE_WEIGHT * log1p(max(document.boost, 0)) + _WEIGHT_PER_DOUBLING * document.inlinks.bit_length()
     )
     # An index breaks ties by where it happened to put a page. This breaks most of them first, by the URL.
-    return (1 + links) * (1 + _TIE_WEIGHT * url_hash(document) / 2**URL_HASH_BITS)
+    return (1 + links) * (1 + _TIE_WEIGHT * url_hash(document) / (1 << URL_HASH_BITS))
 
 
 def url_hash(document: Document) -> int:
-    return crc32(document.url.encode()) % 2**URL_HASH_BITS
+    return crc32(document.url.encode()) % (1 << URL_HASH_BITS)

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from indexer.query.analysis import words
@@ -24,6 +25,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _DATE = re.compile(r"(\d{4})(?:[-/.]?(\d\d?)(?:[-/.]?(\d\d?))?)?")
+_TEXT_FIELDS: dict[str, Literal["title", "url"]] = {"title": "title", "url": "url"}
 _FILETYPES = {"htm": "html", "text": "txt"}
 
 _Tokens = deque[re.Match[str]]
@@ -84,8 +86,7 @@ def _leaf(token: re.Match[str], field: str) -> Node | None:
     found = tuple(words(unquote(text) if field == "url" else text))
     if not found:
         return None
-    within = "title" if field == "title" else "url" if field == "url" else None
-    return Term(text, found, within, quoted, prefix=not quoted and text.endswith("*"))
+    return Term(text, found, _TEXT_FIELDS.get(field), quoted, prefix=not quoted and text.endswith("*"))
 
 
 def _site(text: str) -> Node:

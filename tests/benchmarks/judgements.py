@@ -1,4 +1,4 @@
-"""Relevance judgements that the authors of Debian's manuals made: each index term is a query for its pages."""
+"""Judgements that the authors of Debian's manuals made: each index term is a query for its pages."""
 
 import re
 import zlib
