@@ -1,0 +1,83 @@
+"""`cobnut parsechecker`: fetch and parse one URL as a crawl would, and store nothing."""
+
+from argparse import Namespace
+from dataclasses import asdict
+from datetime import UTC, datetime
+from itertools import zip_longest
+from textwrap import shorten
+
+from crawler.commands.options import CommandParser, config_from
+from crawler.commands.output import say, say_json, warn
+from crawler.errors import Exit
+from crawler.records import Fetch, Parse
+
+EXAMPLE = """\
+cobnut parsechecker https://example.com/handbook.pdf
+cobnut parsechecker -dumpText report.docx"""
+
+
+def add_arguments(parser: CommandParser) -> None:
+    parser.add_argument("url", metavar="URL", help="a URL, or the path of a file")
+    parser.add_argument("--dump-text", action="store_true", help="print the whole text, not only its start")
+    parser.add_settings()
+    parser.add_json()
+
+
+def run(args: Namespace) -> int:
+    from crawler.fetch.check import check_url
+
+    fetches, parse = check_url(args.url, config_from(args))
+    *redirects, fetch = fetches
+    if args.json:
+        say_json(
+            {"redirects": list(map(asdict, redirects)), "fetch": asdict(fetch), "parse": parse and asdict(parse)}
+        )
+    else:
+        for redirect in redirects:
+            _show("Redirect", f"{redirect.url} ({redirect.reason})")
+        _show_fetch(fetch)
+        if parse:
+            _show_parse(parse, whole_text=args.dump_text)
+    if parse is None:
+        warn(f"{fetch.url} was not fetched: {fetch.reason}.")
+    return Exit.DONE if parse else Exit.FAILED
+
+
+def _show_fetch(fetch: Fetch) -> None:
+    _show("URL", fetch.url)
+    _show("Outcome", f"{fetch.outcome} ({fetch.reason})" if fetch.reason else fetch.outcome)
+    _show("Leads to", fetch.redirect)
+    _show("Declared type", fetch.content_type)
+    _show("Size", fetch.size and f"{fetch.size:,} bytes")
+    _show("MD5", fetch.digest)
+    _show("X-Robots-Tag", fetch.robots_header)
+    _show("Access label", fetch.access)
+
+
+def _show_parse(parse: Parse, *, whole_text: bool) -> None:
+    _show("Parsed as", "sitemap" if parse.is_sitemap else parse.content_type)
+    _show("Problem", parse.problem)
+    _show("Note", parse.needs_rendering and "it looks empty without its scripts; add it to RENDER_URLS")
+    _show("Note", parse.noindex and "it asks not to be indexed")
+    _show("Title", parse.title)
+    _show("Language", parse.language)
+    _show("Date", parse.date and f"{datetime.fromtimestamp(parse.date / 1e6, UTC):%Y-%m-%d %H:%M} UTC")
+    _show("Canonical", parse.canonical)
+    _show("Refresh", parse.refresh)
+    for name, value in parse.metadata.items():
+        _show(name.capitalize(), value)
+    for sitemap in parse.sitemaps:
+        _show("Sitemap", sitemap)
+    _show("Bad links", parse.bad_links)
+    _show("Links", str(len(parse.targets)))
+    for target, anchor in zip_longest(parse.targets, parse.anchors, fillvalue=""):
+        say(f"  {target}  {anchor}".rstrip())
+    if whole_text:
+        say(f"\n{parse.text}")
+    else:
+        _show("Text", shorten(parse.text[:1000], 300, placeholder=" … (--dump-text shows all)"))
+
+
+def _show(label: str, value: object) -> None:
+    if value:
+        say(f"{label + ':':<14} {value}")
