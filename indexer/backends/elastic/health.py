@@ -132,9 +132,9 @@ def _define_health(sql: "Connection", crawl: str) -> None:
 def _checksums(alias: Alias, crawl: str) -> dict[int, int]:
     sums = {
         "terms": {"field": "bucket", "size": _BUCKETS + 1},
-        "aggs": {"sum": {"sum": {"field": "checksum"}}},
+        "aggregations": {"sum": {"sum": {"field": "checksum"}}},
     }
-    body = {"query": {"term": {"crawl": crawl}}, "size": 0, "aggs": {"buckets": sums}}
+    body = {"query": {"term": {"crawl": crawl}}, "size": 0, "aggregations": {"buckets": sums}}
     found = search(alias.server, alias.name, body)["aggregations"]["buckets"]["buckets"]
     return {bucket["key"]: int(bucket["sum"]["value"]) for bucket in found}
 

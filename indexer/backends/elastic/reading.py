@@ -48,7 +48,7 @@ class ElasticReader:
             "sort": [_ORDERS[search.sort], {"url": "asc"}, {"id": "asc"}],
             "track_total_hits": True,
             "_source": _SHOWN_FIELDS,
-            "aggs": {facet: _commonest(facet, FACET_VALUES + 1) for facet in search.facets},
+            "aggregations": {facet: _commonest(facet, FACET_VALUES + 1) for facet in search.facets},
         }
         answer = self._search(body, search_type=_EXACT_SCORES)
         return Matches(
@@ -85,7 +85,7 @@ class ElasticReader:
         values = _commonest(
             field, limit + 1, include="".join(f"\\{it}" if not it.isalnum() else it for it in prefix) + ".*"
         )
-        answer = self._search({"query": self._query(within), "size": 0, "aggs": {"values": values}})
+        answer = self._search({"query": self._query(within), "size": 0, "aggregations": {"values": values}})
         return _counts(answer, "values")[:limit]
 
     def describe(self) -> Description:
@@ -113,7 +113,9 @@ class ElasticReader:
         if not candidates:
             return []
         each = {"filters": {"filters": {word: {"term": {path(field): word}} for word, _ in candidates}}}
-        counted = self._search({"query": query, "size": 0, "aggs": {"words": each}})["aggregations"]["words"]
+        counted = self._search({"query": query, "size": 0, "aggregations": {"words": each}})["aggregations"][
+            "words"
+        ]
         counts = [(word, bucket["doc_count"]) for word, bucket in counted["buckets"].items()]
         return sorted((it for it in counts if it[1]), key=lambda it: (-it[1], it[0]))[:limit]
 
@@ -124,7 +126,9 @@ class ElasticReader:
         """Return the index's languages, commonest first. The server caches this answer until a change."""
         if not needs_languages(clause):
             return ()
-        answer = self._search({"size": 0, "aggs": {"codes": _commonest("lang", _MOST_LANGUAGE_CODES)}})
+        answer = self._search(
+            {"size": 0, "aggregations": {"codes": _commonest("lang", _MOST_LANGUAGE_CODES)}}
+        )
         codes = (bucket["key"] for bucket in answer["aggregations"]["codes"]["buckets"])
         return affordable_languages(clause, list(dict.fromkeys(map(language_of, codes))))
 

@@ -1,4 +1,4 @@
-"""Every test in this folder runs on every backend."""
+"""Every test in this folder runs on Tantivy, on a real server, and through Elasticsearch's client."""
 
 from contextlib import ExitStack, closing
 
@@ -8,21 +8,25 @@ from crawler.config.load import load_config
 from indexer.backends import open_backend
 from indexer.search import Searcher
 from tests.support.indexes import index_server, scratch_index  # noqa: F401
+from tests.support.relay import Relay
 
 
-@pytest.fixture(scope="module", params=["embedded", "server"])
+@pytest.fixture(scope="module", params=["embedded", "server", "relay"])
 def new_backend(request, tmp_path_factory):
     """A function that opens a backend with no index yet."""
-    with ExitStack() as stack:
-        server = request.getfixturevalue("index_server") if request.param != "embedded" else None
+    server = None if request.param == "embedded" else request.getfixturevalue("index_server")
+    relay = Relay(server) if request.param == "relay" else None
+    with ExitStack() as indexes:
 
         def open_new():
-            url = stack.enter_context(scratch_index(server)) if server else ""
-            return open_backend(
-                tmp_path_factory.mktemp("crawl") / "index", load_config(None, {"INDEX_URL": url})
-            )
+            url = indexes.enter_context(scratch_index(server)) if server else ""
+            config = load_config(None, {"INDEX_URL": relay.front(url) if relay else url})
+            return open_backend(tmp_path_factory.mktemp("crawl") / "index", config)
 
         yield open_new
+    if relay:
+        relay.stop()
+        assert relay.faults == []
 
 
 @pytest.fixture
