@@ -9,6 +9,7 @@ MIN_PROBABILITY = 0.9
 SAMPLE = 250  # characters, taken at three places, since a page's first words are often not prose
 
 _TAG = re.compile(r"\s*([a-z]{2})(?:[-_][\w-]*)?\s*", re.IGNORECASE)
+_OTHER_SCRIPTS = re.compile("[\\u0370-\\u1cff\\u3040-\\ud7af]+")  # from Greek to Hangul
 _RENAMED = {"iw": "he", "nb": "no", "nn": "no"}
 # Frequent in English and in no other language: "in", "is", "of" and "to" would not do.
 _ENGLISH_WORDS = (" the ", "The ", " and ", " that ", " with ", " this ", " which ", " from ", " when ")
@@ -26,13 +27,23 @@ class Detector:
         self._model = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=3000)
 
     def detect(self, text: str) -> str:
-        if len(text) < MIN_TEXT:
-            return self._default
         if len(text) > 3 * SAMPLE:
             step = (len(text) - SAMPLE) // 6
             text = " ".join(text[start : start + SAMPLE] for start in (step, 3 * step, 5 * step))
-        if sum(map(text.count, _ENGLISH_WORDS)) >= 2 + len(text) // (2 * SAMPLE):
-            return "en"
-        verdict = self._model.FindLanguage(text)
+        # Pages in other scripts are often half English, or half code.
+        prose = "" if text.isascii() else " ".join(_OTHER_SCRIPTS.findall(text))
+        if len(prose) < max(MIN_TEXT, len(text) // 5):
+            if sum(map(text.count, _ENGLISH_WORDS)) >= 2 + len(text) // (2 * SAMPLE):
+                return "en"
+            prose = _without_names(text)
+        if len(prose) < MIN_TEXT:
+            return self._default
+        verdict = self._model.FindLanguage(prose)
         certain = verdict.probability >= MIN_PROBABILITY and not verdict.language.endswith("-Latn")
         return (certain and declared_language(verdict.language)) or self._default
+
+
+def _without_names(text: str) -> str:
+    """The names in a reference page would pass for a rare language, the more so when they are repeated."""
+    words = dict.fromkeys(word.rstrip(",.") for word in text.split())
+    return " ".join(word for word in words if not word.isascii() or (word.isalpha() and word[1:].islower()))
