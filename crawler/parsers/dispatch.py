@@ -33,10 +33,16 @@ class Parsers:
 
     def parse(self, content: Content) -> Parse:
         """Never raises: what went wrong is the `problem` of the result."""
+        try:
+            return self._parse(content)
+        except Exception as error:
+            return fields.failed_parse(content, self._explain(error))
+
+    def _parse(self, content: Content) -> Parse:
         links = self._new_links(content)
         parse = self._read(content, links, Allowance.from_settings(self._config), level=1)
         if content.robots_header:
-            fields.obey_robots(content.robots_header, parse, links)
+            links.follow &= fields.obey_robots(content.robots_header, parse)
         if parse.refresh == content.url:  # a page that reloads itself
             parse.refresh = ""
         links.write_to(parse)

@@ -24,6 +24,10 @@ def decode(content: Content) -> str:
     return html_to_unicode(content.content_type, content.body)[1]
 
 
+def declared_type(content: Content) -> str:
+    return content.content_type.partition(";")[0].strip().lower()
+
+
 def header(content: Content, name: bytes) -> str:
     """Return the value of a response header, given its name in lower case."""
     start = (b"\n" + content.headers.lower()).find(b"\n" + name + b":")
@@ -75,13 +79,20 @@ def _http_date(text: str) -> datetime:
     return parsedate_to_datetime(text)
 
 
-def obey_robots(directives: str, parse: Parse, links: Links) -> None:
-    """Apply the directives of a robots meta tag or an X-Robots-Tag header."""
+def obey_robots(directives: str, parse: Parse) -> bool:
+    """Apply a robots meta tag or an X-Robots-Tag header. Tell if links may be followed."""
     # Whole directives are compared, since `max-image-preview: none` does not mean `none`.
     words = set(re.sub(r":\s*", ":", directives.lower()).replace(",", " ").replace(";", " ").split())
     parse.noindex |= bool(words & {"noindex", "none"})
     parse.noarchive |= bool(words & {"noarchive", "nocache"})
-    links.follow &= not words & {"nofollow", "none"}
+    return not words & {"nofollow", "none"}
+
+
+def failed_parse(content: Content, problem: str) -> Parse:
+    """The result when a parser gives none. The document is listed by name, unless its server forbids."""
+    parse = Parse(problem=problem, content_type=declared_type(content), title=offered_name(content))
+    obey_robots(content.robots_header, parse)
+    return parse
 
 
 def bound(parse: Parse) -> None:

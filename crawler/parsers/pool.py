@@ -13,6 +13,7 @@ from collections import deque
 
 from crawler.config import Config
 from crawler.errors import CobnutError
+from crawler.parsers.fields import failed_parse
 from crawler.parsers.process import Job, ParserProcess
 from crawler.parsers.registry import check_settings
 from crawler.parsers.wire import frame
@@ -182,4 +183,4 @@ def _looks_long(content: Content) -> bool:
 
 def _fail(job: Job, problem: str) -> None:
     if not job.result.done():
-        job.result.set_result(Parse(problem=problem))
+        job.result.set_result(failed_parse(job.content, problem))

@@ -14,6 +14,7 @@ from typing import cast
 
 import msgspec
 
+from crawler.parsers.fields import failed_parse
 from crawler.parsers.wire import LENGTH, frame
 from crawler.records import Content, Parse
 
@@ -104,8 +105,8 @@ class ParserProcess(asyncio.Protocol):
                 break
             if not self.ready:
                 self.ready = True
-            elif self.jobs and not (result := self.jobs.popleft().result).done():
-                result.set_result(_decode(received, end))
+            elif self.jobs and not (job := self.jobs.popleft()).result.done():
+                job.result.set_result(_decode(received, end, job.content))
             del received[:end]
             answered = True
         if answered:
@@ -118,8 +119,8 @@ class ParserProcess(asyncio.Protocol):
         self._on_exit(self)
 
 
-def _decode(received: bytearray, end: int) -> Parse:
+def _decode(received: bytearray, end: int, content: Content) -> Parse:
     try:
         return _decoder.decode(memoryview(received)[LENGTH.size : end])
     except msgspec.DecodeError as error:
-        return Parse(problem=f"the parser gave a malformed result: {error}")
+        return failed_parse(content, f"the parser gave a malformed result: {error}")

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 from w3lib.encoding import html_to_unicode, read_bom
 
-from crawler.parsers.fields import file_name
+from crawler.parsers.fields import declared_type, file_name
 from crawler.records import Content
 
 HTML, TEXT, XML, ZIP = "text/html", "text/plain", "application/xml", "application/zip"
@@ -71,7 +71,7 @@ _HTML_START = {"head", "body", "title", "meta", "h1", "div", "p", "table", "scri
 
 def content_types(content: Content) -> list[str]:
     """Return what the content is, most specific first: an EPUB is also a ZIP, and a CSV file is text."""
-    claim = content.content_type.partition(";")[0].strip().lower()
+    claim = declared_type(content)
     claim = _ALIASES.get(claim, claim)
     body = content.body
     if claim == HTML and _PLAINLY_HTML.match(body):

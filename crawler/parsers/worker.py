@@ -14,6 +14,7 @@ from io import BufferedReader
 import msgspec
 
 from crawler.parsers.dispatch import Parsers
+from crawler.parsers.fields import failed_parse
 from crawler.parsers.wire import LENGTH, frame
 from crawler.records import Content, Parse
 
@@ -32,11 +33,11 @@ def serve(channel: socket.socket) -> None:
 
     decoder = msgspec.msgpack.Decoder(Content)
     for message in messages:
-        parse = parsers.parse(decoder.decode(message))
+        content = decoder.decode(message)
         try:
-            answer = frame(parse)
+            answer = frame(parsers.parse(content))
         except UnicodeEncodeError as error:
-            answer = frame(Parse(problem=f"the parser gave a malformed result: {error.reason}"))
+            answer = frame(failed_parse(content, f"the parser gave a malformed result: {error.reason}"))
         channel.sendall(answer)
 
 

@@ -1,5 +1,7 @@
 """RSS and Atom feeds. A feed is a document, and like a sitemap it dates the pages that it links to."""
 
+import html
+import re
 from calendar import timegm
 from io import BytesIO
 from typing import Any
@@ -12,6 +14,7 @@ from crawler.parsers.html.page import fragment_text
 from crawler.parsers.links import Links
 from crawler.records import Content, Parse
 
+_HIGH_REFERENCE = re.compile(r"&#(?:\d{5,20}|[xX][\da-fA-F]{4,20});")
 _FOLLOWED = ("alternate", "enclosure")
 
 
@@ -19,7 +22,7 @@ class FeedParser:
     def parse(self, content: Content, links: Links) -> Parse:
         # It must be a stream: feedparser takes anything else for a path or an address to open.
         result = feedparser.parse(
-            BytesIO(decode(content).lstrip().encode()),
+            BytesIO(_HIGH_REFERENCE.sub(_drop_if_invalid, decode(content).lstrip()).encode()),
             response_headers={"content-type": "application/xml; charset=utf-8"},
             sanitize_html=False,
             resolve_relative_uris=False,
@@ -50,6 +53,11 @@ class FeedParser:
             date=_updated(feed),
             metadata={"description": description, "author": feed.get("author", "")},
         )
+
+
+def _drop_if_invalid(reference: re.Match[str]) -> str:
+    """Some feeds spell an emoji as its two UTF-16 halves, on which feedparser gives up the whole feed."""
+    return "" if html.unescape(reference[0]) == "\N{REPLACEMENT CHARACTER}" else reference[0]
 
 
 def _text(detail: Any, links: Links) -> str:

@@ -62,7 +62,7 @@ def _read_meta(node: LexborNode, parse: Parse, links: Links, agent: str) -> None
         return
     name = (get("name") or get("property") or get("http-equiv") or "").strip().lower()
     if name in ("robots", agent):
-        obey_robots(value, parse, links)
+        links.follow &= obey_robots(value, parse)
     elif name == "refresh":
         if refresh := _REFRESH.fullmatch(value.strip()):
             # A page that sends only readers without scripts elsewhere is still a page.

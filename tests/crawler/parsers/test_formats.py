@@ -132,6 +132,11 @@ def test_flash_is_unpacked(parse, signature):
     assert parse(formats.swf(WORDS, signature), "").text.splitlines() == WORDS
 
 
+def test_a_sloppy_feed_is_read(parse):
+    result = parse(formats.rss(["nuts & bolts &#55357;&#56832;&#127792;"]), "text/xml")
+    assert ("nuts & bolts 🌰" in result.text, result.targets) == (True, [LINK])
+
+
 def test_opendocument_spacing(parse):
     paragraph = "ha<text:span>zel</text:span><text:s/>nut<text:line-break/>tree"
     assert "hazel nut tree" in parse(formats.opendocument([paragraph]), "").text

@@ -20,7 +20,7 @@ UNRULY = {"text/x-order": "tests.crawler.parsers.unruly.Unruly"}
 
 
 def order(text):
-    return Content("http://a.test/", text.encode(), "text/x-order")
+    return Content("http://a.test/", text.encode(), "text/x-order", robots_header="noindex")
 
 
 def page(html):
@@ -82,7 +82,9 @@ def test_each_page_gets_its_own_result(parse, run):
 def test_a_fault_costs_exactly_its_page(fault, problem):
     orders = ["one", fault, "two", "three"]
     results = parse_all(map(order, orders), PARSER_TIMEOUT=2 if fault == "hang" else 60)
-    assert problem in results.pop(1).problem
+    failed = results.pop(1)
+    assert problem in failed.problem
+    assert failed.noindex
     assert [(result.text, result.problem) for result in results] == [("one", ""), ("two", ""), ("three", "")]
 
 
