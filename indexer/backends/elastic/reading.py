@@ -19,7 +19,7 @@ from indexer.query.analysis import words
 from indexer.query.clauses import Clause, Everything, Leaf, Prefix, Sum, TextField
 from indexer.query.fields import texts
 
-_ORDERS = {"score": {"_score": "desc"}, "newest": {"date": "desc"}, "oldest": {"date": "asc"}}
+_ORDERS = {"score": {"_score": {"order": "desc"}}, "newest": {"date": "desc"}, "oldest": {"date": "asc"}}
 _LINK_FACTOR = {"field_value_factor": {"field": path("link_factor")}}
 _SHOWN_FIELDS = [name for name in OWN_FIELDS if name not in ("anchor", "headings")]
 # Word counts are taken over all shards, so that a page's score does not depend on where it lies.
