@@ -33,7 +33,7 @@ def add_arguments(parser: CommandParser) -> None:
 def run(args: Namespace) -> int:
     config = config_from(args)
     paths = args.indexes or [args.dir]
-    if len(paths) == 2 and segments_in(paths[0]) and not holds_index(paths[1]):
+    if len(paths) == 2 and segments_in(paths[0]) and not any(paths[1].glob("*")):
         del paths[1]  # the scratch folder of Nutch's `dedup segments dedup.tmp`
     if config["INDEX_URL"] and not any(map(holds_index, paths)):
         warn("Nothing to do: `cobnut index` sends no duplicates to INDEX_URL, and deletes those that arise.")

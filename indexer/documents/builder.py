@@ -16,6 +16,8 @@ from indexer.document import Document, document_id
 from indexer.documents.page import IndexingFilter, Page
 from indexer.documents.reasons import Reason
 
+_OURS = "indexer.documents."
+
 
 @dataclass(frozen=True, slots=True)
 class Refusal:
@@ -57,12 +59,13 @@ class DocumentBuilder:
         for path, component in self._filters.items():
             try:
                 result = component.filter(document, page)
+                if result is not None and not path.startswith(_OURS):
+                    # A wrong type would otherwise fail far from its cause, in the backend.
+                    result = msgspec.convert(msgspec.to_builtins(result), Document)
             except Exception as error:
                 return Refusal(page.url, Reason.FILTER_FAILED, f"{path}: {type(error).__name__}: {error}")
             if result is None:
                 return Refusal(page.url, Reason.DROPPED, path)
-            if not isinstance(result, Document):
-                return Refusal(page.url, Reason.FILTER_FAILED, f"{path} returned neither a document nor None")
             document = result
         # A sync knows a document by these, so no filter may change them.
         document.url, document.crawl, document.fingerprint = page.url, crawl, fingerprint

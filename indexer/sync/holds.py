@@ -25,11 +25,12 @@ def decide_deletions(sql: Connection, config: Config, listed: Path, *, midway: b
         f"""
         WITH unwanted AS (
             SELECT
-                url, host, reason, detail, survivor,
-                -- A page that alone gives way to another, as when a site moves, is no loss.
-                reason NOT IN ({literals(URGENT)})
-                    AND (survivor IS NULL OR count(*) OVER (PARTITION BY survivor) > 1) AS is_loss
-            FROM held JOIN verdicts USING (url) WHERE reason NOT IN ({literals(HARMLESS)})
+                page.url, host, page.reason, page.detail, survivor,
+                -- Content that lives on under another URL, as when a site moves, is no loss.
+                page.reason NOT IN ({literals(URGENT)})
+                    AND NOT coalesce(starts_with(fingerprint, heir.content_key), false) AS is_loss
+            FROM verdicts AS page JOIN held USING (url) LEFT JOIN visited AS heir ON heir.url = survivor
+            WHERE page.reason NOT IN ({literals(HARMLESS)})
         ),
         hosts AS (
             SELECT
