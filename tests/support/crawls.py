@@ -95,3 +95,20 @@ class MadeCrawl:
         """Return this crawl's documents by path."""
         with closing(open_backend(folder or self.dir.index, self.config())) as backend:
             return {it.url.removeprefix(SITE): it for it in backend.documents() if it.crawl == self.id}
+
+
+class DropSecrets:
+    """An indexing filter. It drops by URL or by text, and fails or misbehaves where a page says so."""
+
+    seen = []  # noqa: RUF012
+
+    def filter(self, document, page):
+        self.seen.append(page.url)
+        if "explode" in page.text:
+            raise LookupError("no such department")
+        if "mistype" in page.text:
+            document.fields["count"] = 3
+        return None if "secret" in page.url + page.text else document
+
+
+DROP_SECRETS = {"INDEXING_FILTERS": {"tests.support.crawls.DropSecrets": 500}}
