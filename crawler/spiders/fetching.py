@@ -28,6 +28,7 @@ from crawler.records import Fetch, Outcome, Record, Task
 from crawler.spiders.items import ItemsInFlight
 from crawler.steps.parse import attach_parse
 from crawler.store.part_writer import PartWriter
+from crawler.store.sql import plain_errors
 from crawler.urls.normalize import Normalizer
 from crawler.urls.policy import UrlPolicy
 from crawler.urls.rules import Rules
@@ -102,7 +103,8 @@ class FetchingSpider(Spider):
 
     async def start(self) -> AsyncIterator[Any]:
         try:
-            self.status = await self.work()
+            with plain_errors():
+                self.status = await self.work()
         except Exception as error:
             self.error = self.error or error
             raise CloseSpider("failed", error=True) from None

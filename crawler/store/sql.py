@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -23,7 +24,7 @@ _MEGABYTES_PER_THREAD = 256
 
 @contextmanager
 def connect(config: Config) -> Iterator[Connection]:
-    """Open an empty database. A full disk or a damaged file is raised as a `CobnutError`."""
+    """Open an empty database, with `plain_errors`."""
     megabytes = config["SQL_MEMORY"]
     options: dict[str, Any] = {
         "autoinstall_known_extensions": False,
@@ -39,14 +40,20 @@ def connect(config: Config) -> Iterator[Connection]:
         duckdb.connect(config=options | {"temp_directory": spill}) as connection,
     ):
         connection.execute("SET enable_progress_bar = false")
-        try:
+        with plain_errors():
             yield connection
-        except (duckdb.IOException, duckdb.InvalidInputException) as error:
-            raise CobnutError(str(error)) from error
-        except duckdb.OutOfMemoryException as error:
-            raise CobnutError(
-                f"This needs more than {megabytes} MB. Raise the setting SQL_MEMORY."
-            ) from error
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Raise a full disk, a damaged file or a lack of memory as a `CobnutError`."""
+    try:
+        yield
+    except (duckdb.IOException, duckdb.InvalidInputException) as error:
+        wrapped = re.search(r'"exception_message":"(.*?)(?<!\\)"', str(error))
+        raise CobnutError(wrapped[1].replace('\\"', "") if wrapped else str(error)) from error
+    except duckdb.OutOfMemoryException as error:
+        raise CobnutError("This step needs more memory. Raise the setting SQL_MEMORY.") from error
 
 
 def literal(value: str | float | Path | None) -> str:

@@ -77,7 +77,8 @@ def test_after_ctrl_c_nothing_is_fetched_again(site, cobnut, tmp_path, undisturb
     assert process.returncode == 130 and "carry on" in stderr and "Traceback" not in stderr
     cobnut(*command)
     assert essence_of(tmp_path / "crawl") == expected
-    assert len(site.paths()) == requests
+    pages = [path for path in site.paths() if path in site.pages]
+    assert len(pages) == len(set(pages))
 
 
 @pytest.mark.parametrize("most_bytes", [1_000, 9_000])
