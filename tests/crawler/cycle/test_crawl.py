@@ -37,7 +37,7 @@ def crawled(tmp_path_factory):
             "/twin-with-a-longer-name": twin,
             "/broken": Reply("oops", 500),
             "/hidden": page("Hidden", "secret", head='<meta name="robots" content="noindex">'),
-            "/latin": '<meta charset="none"><title>Menu</title>café'.encode("cp1252"),
+            "/latin": '<meta charset="none"><title>Menu</title><p>café</p>'.encode("cp1252"),
             "/notes.txt": Reply("plain words", content_type="text/plain"),
             "/bad-link": '<title>Bad</title><a href="http://[server]/x">x</a><a href="/ok">ok</a>',
             "/ok": page("Ok"),
