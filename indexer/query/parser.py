@@ -33,9 +33,7 @@ _Tokens = deque[re.Match[str]]
 
 def parse(text: str) -> Node:
     """`OR` binds more tightly than the implied AND: `a b OR c` is `a (b OR c)`."""
-    # Lone surrogates come from command lines that are not UTF-8.
-    text = " ".join(text.encode(errors="replace").decode().split())
-    return _group(deque(_TOKEN.finditer(text)), field="", depth=0) or NOTHING
+    return _group(deque(_TOKEN.finditer(" ".join(text.split()))), field="", depth=0) or NOTHING
 
 
 def _group(tokens: _Tokens, field: str, depth: int) -> Node | None:

@@ -50,9 +50,10 @@ SYNONYM = 0.5
 
 _SLOP = 5
 _QUALIFIED = re.compile(r"[^\W\d](\.|::|#)[^\W\d]")
-_DEFINING: tuple[TextField, ...] = ("title", "headings", "url")
+_DEFINING: tuple[TextField, ...] = ("title", "headings")
 # Elasticsearch allows 1,024 clauses, so a query of more words than this gets a plainer plan.
 _MANY_WORDS = 32
+_MOST_SYNONYMS = 200
 
 
 def plan(query: Node, labels: frozenset[str] | None = frozenset()) -> Clause:
@@ -70,6 +71,7 @@ def visible(labels: frozenset[str] | None) -> tuple[Clause, ...]:
 class _Planner:
     def __init__(self, *, plain: bool) -> None:
         self._plain = plain
+        self._synonyms_left = _MOST_SYNONYMS
 
     def group(self, node: Node) -> Clause:
         """Require each part of `node`, and reward pages that hold its words together."""
@@ -89,6 +91,8 @@ class _Planner:
             case Or(children):
                 return Sum(should=tuple(map(self.group, children)))
             case Synonyms(typed, others):
+                others = others[: self._synonyms_left]
+                self._synonyms_left -= len(others)
                 as_typed = Sum(must=tuple(self._term(term, 1.0) for term in typed))
                 return Sum(should=(as_typed, *(self._term(other, SYNONYM) for other in others)))
         return self.group(node)
@@ -101,17 +105,27 @@ class _Planner:
             return Sum(should=tuple(Prefix(field, term.words, share * EXACT[field]) for field in fields))
         if len(term.words) == 1:
             forms = _matches(fields, term.words, STEMMED, share, stemmed=not term.quoted)
-            return Sum(should=_matches(fields, term.words, EXACT, share) + forms)
+            exact = () if self._plain and forms else _matches(fields, term.words, EXACT, share)
+            return Sum(should=exact + forms)
 
         whole: tuple[Clause, ...] = _matches(fields, term.words, PHRASE, share)
         if self._plain:
             return Sum(should=whole)
         if not term.quoted and not term.field and _QUALIFIED.search(term.text):
-            # The page that defines `String.split` may never spell it out, but its headings hold the parts.
-            parts = (Sum(should=_matches(_DEFINING, (word,), EXACT, share / 10)) for word in term.words)
-            whole += (Sum(must=tuple(parts)),)
+            whole += (_member(term.words, share),)
         each_word = (match for word in term.words for match in _matches(fields, (word,), EXACT, share))
         return Sum(must=(Sum(should=whole),), should=tuple(each_word))
+
+
+def _member(words: tuple[str, ...], share: float) -> Clause:
+    """The page that defines `String.split` may never spell it out, but it has a heading for the last part.
+
+    A short name's other parts must be prominent too, or `node.js` would find any page that mentions a node.
+    """
+    *outer, last = words
+    elsewhere: tuple[TextField, ...] = (*_DEFINING, "url", "content") if outer[1:] else (*_DEFINING, "url")
+    places = [*((elsewhere, word) for word in outer), (_DEFINING, last)]
+    return Sum(tuple(Sum(should=_matches(fields, (word,), EXACT, share / 10)) for fields, word in places))
 
 
 def _matches(

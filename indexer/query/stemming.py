@@ -30,20 +30,21 @@ STEMMERS = {
     "tr": "turkish",
 }
 
-# Words reach the stemmer folded, but it knows these common endings only with their accents.
-_ACCENTED_ENDINGS = {
+#: Words reach the stemmer folded, but it knows these common endings only with their accents.
+ACCENTED_ENDINGS = {
     "es": {"acion": "ación", "ucion": "ución", "logia": "logía", "logias": "logías"},
     "fr": {"ee": "ée", "ees": "ées", "ite": "ité", "ites": "ités", "iere": "ière", "ieres": "ières"},
     "it": {"ita": "ità"},
     "pt": {"acao": "ação", "acoes": "ações", "coes": "ção", "cao": "ção"},
 }
+_ACCENTED_ENDINGS = ACCENTED_ENDINGS
 
 
 def stems(words: Sequence[str], language: str) -> list[str]:
     """Return a stem for each word."""
     if language not in STEMMERS:
         return list(words)
-    if endings := _ACCENTED_ENDINGS.get(language):
+    if endings := ACCENTED_ENDINGS.get(language):
         any_ending = tuple(endings)
         words = [_accented(word, endings) if word.endswith(any_ending) else word for word in words]
     # A stem can be empty, but a word in is always a token out.

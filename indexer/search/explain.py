@@ -1,5 +1,6 @@
 """Tell how a page earned its score, as a sum."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from indexer.backends.base import Reader
@@ -29,12 +30,15 @@ def explain(reader: Reader, clause: Clause, document: Document) -> Explanation |
     earned = _earned(clause, dict(zip(leaves, reader.scores(leaves, document.id), strict=True)))
     if earned is None:
         return None
-    groups: dict[str, list[Explanation]] = {}
-    for leaf, score in sorted(earned, key=lambda pair: -pair[1]):
+    groups: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for leaf, score in earned:
         if score:
             subject, how = _describe(leaf)
-            groups.setdefault(subject, []).append(Explanation(score, how))
-    parts = [_sum(subject, group) for subject, group in groups.items()]
+            groups[subject][how] += score
+    parts = [
+        _sum(subject, [Explanation(score, how) for how, score in group.items()])
+        for subject, group in groups.items()
+    ]
     bonus = link_factor(document) - 1
     parts.append(Explanation(sum(part.value for part in parts) * bonus, f"link score: {bonus:.1%} on top"))
     return _sum("score", parts)
@@ -62,12 +66,11 @@ def _earned(clause: Clause, scores: dict[Leaf, float | None]) -> list[tuple[Leaf
 
 def _describe(leaf: Leaf) -> tuple[str, str]:
     match leaf:
-        case Match(field, words, weight, stemmed, slop):
-            place = f"{_PLACES[field]} (BM25 × {weight:.2g})"
+        case Match(field, words, _, stemmed, slop):
             if field.endswith("_name"):
-                return "the whole query", f"{'in any form, ' if stemmed else ''}is all of {place}"
+                return "the whole query", f"{'in any form, ' if stemmed else ''}is all of {_PLACES[field]}"
             how = "in any form" if stemmed else "close together" if slop else "as typed"
-            return f"“{spelled(words)}”", f"{how}, in {place}"
+            return f"“{spelled(words)}”", f"{how}, in {_PLACES[field]}"
         case Prefix(field, words):
             return f"“{spelled(words)}*”", f"in {_PLACES[field]}"
         case Everything():
@@ -76,4 +79,6 @@ def _describe(leaf: Leaf) -> tuple[str, str]:
 
 
 def _sum(description: str, parts: list[Explanation]) -> Explanation:
-    return Explanation(sum(part.value for part in parts), description, parts)
+    return Explanation(
+        sum(part.value for part in parts), description, sorted(parts, key=lambda part: -part.value)
+    )

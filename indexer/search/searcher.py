@@ -76,6 +76,7 @@ class Searcher:
                 f"Only the first {self._max_depth:,} hits can be shown (SEARCH_MAX_DEPTH). "
                 "Narrow the query with more words or a filter."
             )
+        text = self._checked(text)
         query = self._parse(text)
         narrowing = tuple(Filter(facet, value.lower()) for facet, value in (filters or {}).items())
         if narrowing:
@@ -101,8 +102,7 @@ class Searcher:
 
     def complete(self, text: str, *, limit: int = 8, labels: Labels = _NO_LABELS) -> list[str]:
         """Return whole queries that finish the last word of `text`."""
-        self._check_length(text)
-        return suggest.complete(self.reader, text, limit, labels)
+        return suggest.complete(self.reader, self._checked(text), limit, labels)
 
     def document(self, id: str, *, labels: Labels = _NO_LABELS) -> Document | None:
         """Return a whole document, or `None` if it is missing or hidden."""
@@ -111,17 +111,17 @@ class Searcher:
 
     def explain(self, text: str, id: str, *, labels: Labels = _NO_LABELS) -> Explanation | None:
         """Return `None` if the page is missing, hidden, or no match."""
-        clause = plan(self._parse(text), labels)
+        clause = plan(self._parse(self._checked(text)), labels)
         found = self.document(id, labels=labels)
         return explain(self.reader, clause, found) if found else None
 
     def _parse(self, text: str) -> Node:
-        self._check_length(text)
         return self._thesaurus.expand(parse(text))
 
-    def _check_length(self, text: str) -> None:
+    def _checked(self, text: str) -> str:
         if len(text) > self._max_length:
             raise InputError(
                 f"The query has {len(text):,} characters, and the limit is {self._max_length:,} "
                 "(SEARCH_MAX_QUERY_LENGTH). Leave out some words."
             )
+        return text.encode(errors="replace").decode()  # a command line need not be UTF-8

@@ -43,10 +43,12 @@ class Highlighter:
         )
 
     def snippet(self, document: Document) -> Passage:
-        text = document.content
+        first_line, _, rest = document.content.partition("\n")
+        # The title is shown just above, so a first line that repeats it is the last choice.
+        text = rest if first_line.split(maxsplit=40) == document.title.split() else document.content
         place = self._place(text, document.lang)
         if place is None:
-            text, place = document.description or text, 0
+            text, place = document.description or document.content, 0
         return _marked(_cut(text, place, self._length), self._in_text, document.lang)
 
     def _place(self, text: str, language: str) -> int | None:

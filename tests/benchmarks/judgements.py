@@ -44,6 +44,12 @@ def docbook_index(root):
             yield term.child.text().strip().removesuffix(","), link.attributes["href"]
 
 
+def sphinx_c_index(root):
+    for link in _page(root / "genindex.html").css("table.genindextable a"):
+        if entry := re.fullmatch(r"(\S+) \(C \w+\)", link.text()):
+            yield entry[1], link.attributes["href"]
+
+
 def sqlite_keywords(root):
     for link in _page(root / "keyword_index.html").css("ul.lessindent li a"):
         yield link.text(), link.attributes["href"]
@@ -61,7 +67,8 @@ def _page(path):
 MANUALS = {
     "python": Manual(DOCS / "python3.11/html", sphinx_inventory, held_out=False),
     "postgresql": Manual(DOCS / "postgresql-doc-15/html", docbook_index, held_out=False),
-    "django": Manual(DOCS / "python-django-doc/html", sphinx_inventory, held_out=True),
+    "django": Manual(DOCS / "python-django-doc/html", sphinx_inventory, held_out=False),
     "sqlite": Manual(DOCS / "sqlite3", sqlite_keywords, held_out=True),
+    "linux": Manual(DOCS / "linux-doc-6.1/html", sphinx_c_index, held_out=True),
     "apache": Manual(DOCS / "apache2-doc/manual", apache_directives, held_out=True, start="en/index.html"),
 }

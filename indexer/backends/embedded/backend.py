@@ -1,10 +1,15 @@
 """The embedded backend: follow the folder's commits when reading, and hold its lock when writing."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
+from msgspec import DecodeError
+
+from crawler.errors import CobnutError
 from indexer.backends.base import Description, Held, Matches, Rejected, Search
 from indexer.backends.embedded.folder import IndexFolder, NoIndexError
 from indexer.backends.embedded.schema import KINDS
@@ -12,6 +17,9 @@ from indexer.backends.embedded.snapshot import Snapshot
 from indexer.backends.embedded.writing import write
 from indexer.document import Document
 from indexer.query.clauses import Clause, Leaf
+
+# How Rust and Python print the number of any system error but "no such file".
+_SYSTEM_ERROR = re.compile(r"(?:os error|Os \{ code:|Errno) (?!2\b)(\d+)")
 
 
 class EmbeddedBackend:
@@ -29,34 +37,40 @@ class EmbeddedBackend:
         self._opened = None
 
     def held(self, crawl: str | None) -> Iterator[Held]:
-        snapshot = self._usable()
-        return snapshot.held(crawl) if snapshot else iter(())
+        if self._is_usable():
+            with self._reading() as snapshot:
+                yield from snapshot.held(crawl)
 
     def apply(self, documents: Iterable[Document], deletions: Iterable[str]) -> list[Rejected]:
         with self._writing():
-            if not self._usable():
+            if not self._is_usable():
                 self._replace(())
             return write(self._folder.current(), documents, deletions)
 
     def rebuild(self, crawl: str, documents: Iterable[Document]) -> list[Rejected]:
         with self._writing():
-            old = self._usable()
-            return self._replace(chain(old.documents(but_crawl=crawl) if old else (), documents))
+            others = self.documents(but_crawl=crawl) if self._is_usable() else ()
+            return self._replace(chain(others, documents))
 
     def search(self, search: Search) -> Matches:
-        return self._snapshot().search(search)
+        with self._reading() as snapshot:
+            return snapshot.search(search)
 
     def get(self, id: str) -> Document | None:
-        return self._snapshot().get(id)
+        with self._reading() as snapshot:
+            return snapshot.get(id)
 
-    def documents(self) -> Iterator[Document]:
-        return self._snapshot().documents()
+    def documents(self, but_crawl: str | None = None) -> Iterator[Document]:
+        with self._reading() as snapshot:
+            yield from snapshot.documents(but_crawl)
 
     def scores(self, leaves: Sequence[Leaf], id: str) -> list[float | None]:
-        return self._snapshot().scores(leaves, id)
+        with self._reading() as snapshot:
+            return snapshot.scores(leaves, id)
 
     def terms(self, field: str, prefix: str, limit: int, within: Clause | None) -> list[tuple[str, int]]:
-        return self._snapshot().terms(field, prefix, limit, within)
+        with self._reading() as snapshot:
+            return snapshot.terms(field, prefix, limit, within)
 
     def describe(self) -> Description:
         count, size = self._snapshot().count, 0
@@ -80,22 +94,48 @@ class EmbeddedBackend:
         self._folder.publish(generation)
         return rejected
 
-    def _usable(self) -> Snapshot | None:
+    @contextmanager
+    def _reading(self) -> Iterator[Snapshot]:
+        snapshot = self._snapshot()
         try:
-            return self._snapshot()
+            yield snapshot
+        except (ValueError, DecodeError) as error:
+            raise CobnutError(
+                f"The index in {self._folder.path} is damaged ({error}). "
+                "Delete that folder; `cobnut index` then makes it anew from the crawl."
+            ) from error
+
+    def _is_usable(self) -> bool:
+        try:
+            self._snapshot()
         except NoIndexError:
-            return None
+            return False
+        return True
 
     def _snapshot(self) -> Snapshot:
         """Return the last commit. Threads may race to open it; each then gets a whole one."""
+        opened = self._opened
+        commit = self._last_commit()
+        if opened and opened[0] == commit:
+            return opened[1]
+        try:
+            snapshot = Snapshot(commit[0])
+        except (OSError, ValueError) as error:
+            if self._last_commit() != commit:  # a writer has just replaced its files
+                return self._snapshot()
+            # A lack of rights or memory is no fault of the index, which must not be thrown away for it.
+            if not (refusal := _SYSTEM_ERROR.search(str(error))):
+                raise self._folder.unusable("is damaged") from error
+            if opened:
+                return opened[1]
+            reason = os.strerror(int(refusal[1]))
+            raise CobnutError(f"Cannot read the index in {self._folder.path}: {reason}.") from error
+        self._opened = (commit, snapshot)
+        return snapshot
+
+    def _last_commit(self) -> tuple[Path, bytes]:
         generation = self._folder.current()
         try:
-            commit = (generation, (generation / "meta.json").read_bytes())
-            opened = self._opened
-            if not opened or opened[0] != commit:
-                opened = self._opened = (commit, Snapshot(generation))
-        except (FileNotFoundError, ValueError) as error:
-            if self._folder.current() != generation:  # a rebuild has just replaced it
-                return self._snapshot()
-            raise self._folder.unusable(f"cannot be read ({error})") from error
-        return opened[1]
+            return generation, (generation / "meta.json").read_bytes()
+        except (FileNotFoundError, PermissionError):
+            return generation, b""

@@ -44,6 +44,8 @@ class IndexFolder:
                 f"There is no index in {self.path}. Make one with `cobnut crawl URL`, "
                 "or name the crawl's folder with -dir."
             ) from None
+        except PermissionError as error:
+            raise CobnutError(f"Cannot read the index in {self.path}: {error.strerror}.") from error
         except (ValueError, LookupError, TypeError) as error:
             raise self.unusable("is damaged") from error
 

@@ -1,7 +1,6 @@
 """How a document is laid out in Tantivy."""
 
 from functools import cache
-from pathlib import Path
 from typing import get_args
 
 import tantivy
@@ -9,7 +8,7 @@ from msgspec import msgpack
 
 from indexer.backends.base import Facet, Held
 from indexer.document import Document
-from indexer.query.analysis import analyzer, prepare
+from indexer.query.analysis import prepare
 from indexer.query.clauses import KeywordField, NameField, TextField
 from indexer.query.fields import URL_HASH_BITS, keywords, link_factor, names, texts, url_hash
 
@@ -43,13 +42,6 @@ def schema() -> tantivy.Schema:
     builder.add_float_field("weight", fast=True)
     builder.add_bytes_field("stored", stored=True)
     return builder.build()
-
-
-def open_index(path: Path, *, create: bool = False) -> tantivy.Index:
-    index = tantivy.Index(schema(), str(path)) if create else tantivy.Index.open(str(path))
-    index.config_reader("manual")
-    index.register_tokenizer("words", analyzer())
-    return index
 
 
 def to_tantivy(document: Document) -> tantivy.Document:

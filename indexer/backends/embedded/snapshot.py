@@ -1,17 +1,17 @@
 """Read one committed state of the index."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tantivy import DocAddress, Order, Query
+from tantivy import DocAddress, Index, Order, Query, Searcher
 
 from indexer.backends.base import FACET_VALUES, Facet, Held, Matches, Search
 from indexer.backends.embedded.schema import (
     from_tantivy,
     held_from,
     held_prefixes,
-    open_index,
     schema,
     tie_of,
 )
@@ -30,7 +30,7 @@ _Hit = tuple[float, DocAddress]
 
 class Snapshot:
     def __init__(self, generation: Path) -> None:
-        self._searcher = open_index(generation).searcher()
+        self._searcher = _open_searcher(generation)
         self._translate = Translator(self._searcher).query
         self.count = self._searcher.num_docs
 
@@ -69,7 +69,7 @@ class Snapshot:
             for term, _ in self._searcher.terms_with_prefix("held", prefix, query):
                 yield held_from(term)
 
-    def documents(self, but_crawl: str | None = None) -> Iterator[Document]:
+    def documents(self, but_crawl: str | None) -> Iterator[Document]:
         for prefix in held_prefixes(self.count):
             batch = Query.regex_query(schema(), "held", f"{prefix}(?s:.*)")
             if but_crawl is not None:
@@ -127,3 +127,19 @@ class Snapshot:
 
     def _document(self, address: DocAddress) -> Document:
         return from_tantivy(self._searcher.doc(address))
+
+
+def _open_searcher(generation: Path) -> Searcher:
+    if os.access(generation, os.W_OK):
+        index = Index.open(str(generation))
+        index.config_reader("manual")
+        return index.searcher()
+
+    # Even a reader of Tantivy's creates a lock file. So a read-only index is opened through links to it.
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as links:
+        for file in generation.iterdir():
+            if not file.name.startswith("."):
+                Path(links, file.name).symlink_to(file.absolute())
+        return _open_searcher(Path(links))

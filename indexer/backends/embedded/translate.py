@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from math import log
+from re import escape
 
 import tantivy
 from tantivy import FieldType, Occur, Query
@@ -45,7 +46,9 @@ class Translator:
             case Match(field, words, weight, slop=slop):
                 return Query.boost_query(Query.phrase_query(self._schema, field, [*words], slop), weight)
             case Prefix(field, (word,), weight):
-                return Query.const_score_query(Query.regex_query(self._schema, field, f"{word}.*"), weight)
+                return Query.const_score_query(
+                    Query.regex_query(self._schema, field, f"{escape(word)}.*"), weight
+                )
             case Prefix(field, words, weight):
                 phrase = Query.phrase_prefix_query(self._schema, field, [*words])
                 return Query.const_score_query(phrase, weight)

@@ -1,0 +1,181 @@
+"""The embedded index's folder: crashes, a full disk, other writers, and what is not ours."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+from crawler.config.load import load_config
+from crawler.errors import CobnutError, InputError
+from indexer.backends import open_backend
+from indexer.backends.embedded import EmbeddedBackend, snapshot
+from indexer.search import Searcher
+from tests.support.documents import document, names
+from tests.support.programs import ROOT
+
+APPLE = document("apple", "fruit")
+PEAR = document("pear", "fruit")
+
+WRITER = """
+import itertools, resource, sys
+from pathlib import Path
+from crawler.errors import CobnutError
+from indexer.backends.embedded import EmbeddedBackend, writing
+from tests.support.documents import document
+
+folder, method, largest_file = sys.argv[1:]
+if int(largest_file):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (int(largest_file),) * 2)
+else:
+    writing._CHARACTERS_PER_COMMIT = 2000
+pages = (document(f"new{n}", f"fresh word{n} " * 10) for n in range(3000 if int(largest_file) else 10**9))
+backend = EmbeddedBackend(Path(folder))
+print("writing", flush=True)
+try:
+    backend.apply(pages, []) if method == "apply" else backend.rebuild("one", pages)
+except CobnutError as error:
+    sys.exit(str(error))
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    EmbeddedBackend(tmp_path / "index").apply([APPLE], [])
+    return tmp_path / "index"
+
+
+def searcher_of(folder):
+    return Searcher(EmbeddedBackend(folder), load_config())
+
+
+def start_writer(folder, method, largest_file=0):
+    command = [sys.executable, "-B", "-c", WRITER, folder, method, str(largest_file)]
+    return subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def assert_whole(folder):
+    assert names(searcher_of(folder).search("fruit")) == ["apple"]
+    backend = EmbeddedBackend(folder)
+    backend.apply([PEAR], [])
+    assert {it.id for it in backend.held(None)} == {it.id for it in backend.documents()} >= {PEAR.id}
+    assert len(list(folder.glob("cobnut-generation-*"))) == 1
+
+
+def test_nothing_is_created_by_reading(tmp_path):
+    backend = open_backend(tmp_path / "index", load_config())
+    assert list(backend.held(None)) == []
+    with pytest.raises(CobnutError, match=r"no index in .*cobnut crawl"):
+        backend.describe()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_unknown_scheme_is_refused(tmp_path):
+    with pytest.raises(InputError, match="must begin with http"):
+        open_backend(tmp_path, {**load_config(), "INDEX_URL": "localhost:9200/x"})
+
+
+@pytest.mark.parametrize("method", ["apply", "rebuild"])
+@pytest.mark.parametrize("delay", [0, 0.07, 0.3])
+def test_a_killed_writer_leaves_a_whole_index(folder, method, delay):
+    with start_writer(folder, method) as writer:
+        writer.stdout.readline()
+        time.sleep(delay)
+        writer.kill()
+    assert_whole(folder)
+
+
+@pytest.mark.parametrize("method", ["apply", "rebuild"])
+@pytest.mark.parametrize("largest_file", [100, 20_000])
+def test_a_full_disk_is_reported_and_leaves_a_whole_index(folder, method, largest_file):
+    _, errors = start_writer(folder, method, largest_file).communicate()
+    assert "Cannot write the index" in errors
+    assert "Traceback" not in errors
+    assert_whole(folder)
+
+
+def test_a_second_writer_is_refused(folder):
+    def documents():
+        other = EmbeddedBackend(folder)
+        for attempt in (other.check, lambda: other.apply([], []), lambda: other.rebuild("one", [])):
+            with pytest.raises(CobnutError, match="Another process is writing"):
+                attempt()
+        yield PEAR
+
+    EmbeddedBackend(folder).apply(documents(), [])
+    assert searcher_of(folder).count() == 2
+
+
+def test_readers_work_through_rebuilds(folder):
+    def rebuild():
+        for _ in range(8):
+            EmbeddedBackend(folder).rebuild("one", [APPLE, PEAR])
+
+    searcher = searcher_of(folder)
+    totals = {searcher.count()}
+    writer = threading.Thread(target=rebuild)
+    writer.start()
+    while writer.is_alive():
+        totals |= {searcher.count(), searcher_of(folder).count()}
+    assert totals | {searcher.count()} == {1, 2}
+
+
+@pytest.mark.parametrize("name", ["index", "index/notes.txt", "index/meta.json", "index/part-00000/segments"])
+def test_what_is_not_ours_is_never_overwritten(tmp_path, name):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    before = sorted(tmp_path.rglob("*"))
+    backend = EmbeddedBackend(tmp_path / "index")
+    for attempt in (backend.check, lambda: backend.apply([APPLE], []), lambda: backend.rebuild("one", [])):
+        with pytest.raises(InputError, match="not a Cobnut index"):
+            attempt()
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    ("pattern", "content", "why"),
+    [
+        ("cobnut-index.json", json.dumps({"format": 0, "generation": 1}), "another version"),
+        ("cobnut-index.json", "{", "damaged"),
+        ("*/meta.json", "", "damaged"),
+        ("*/*.store", "cut short", "damaged"),
+    ],
+)
+def test_an_outdated_or_damaged_index_is_rebuilt_by_the_next_sync(folder, pattern, content, why):
+    next(folder.glob(pattern)).write_text(content)
+    with pytest.raises(CobnutError, match=f"{why}.*cobnut index"):
+        searcher_of(folder).count()
+    backend = EmbeddedBackend(folder)
+    assert list(backend.held("one")) == []
+    backend.apply([APPLE], [])
+    assert_whole(folder)
+
+
+def test_a_read_only_index_can_be_searched(folder, monkeypatch):
+    # Root may write anywhere, so the answer is given rather than earned with chmod.
+    monkeypatch.setattr(os, "access", lambda path, mode: folder not in path.parents)
+    (lock,) = folder.glob("*/.tantivy-meta.lock")
+    lock.unlink()
+    assert names(searcher_of(folder).search("fruit")) == ["apple"]
+    assert not lock.exists()
+    assert next(folder.glob("*/meta.json")).stat().st_mode == next(folder.glob("*/*.store")).stat().st_mode
+
+
+def test_a_document_that_is_not_unicode_is_rejected_alone(folder):
+    rejected = EmbeddedBackend(folder).apply([document("bad", "\ud800"), PEAR], [])
+    assert [it.url for it in rejected] == ["http://example.test/bad"]
+    assert searcher_of(folder).count() == 2
+
+
+def test_a_shortlist_keeps_the_total_and_the_scores(folder, monkeypatch):
+    pages = [document(f"p{n}", "red " + "x " * (n % 7) + "wine", inlinks=n) for n in range(60)]
+    EmbeddedBackend(folder).apply(pages, [])
+    whole = searcher_of(folder).search("red wine", limit=3)
+    monkeypatch.setattr(snapshot, "_MANY_MATCHES", 10)
+    monkeypatch.setattr(snapshot, "_SHORTLIST", 30)
+    short = searcher_of(folder).search("red wine", limit=3)
+    assert (short.total, names(short)) == (60, names(whole))
+    assert [hit.score for hit in short.hits] == pytest.approx([hit.score for hit in whole.hits])
