@@ -49,6 +49,7 @@ class ParserProcess(asyncio.Protocol):
         self._settings = settings
         self._on_answer, self._on_exit = on_answer, on_exit
         self._received = bytearray()
+        self._outgoing: list[bytearray] = []
         self._transport: asyncio.Transport | None = None
 
         self._socket, theirs = socket.socketpair()
@@ -68,11 +69,18 @@ class ParserProcess(asyncio.Protocol):
         self._connecting = loop.create_task(loop.create_unix_connection(lambda: self, sock=self._socket))
 
     def send(self, job: Job) -> None:
-        assert self._transport is not None
         if not self.jobs:
             self.ticks = 0
         self.jobs.append(job)
-        self._transport.write(frame(job.content))
+        if not self._outgoing:
+            asyncio.get_running_loop().call_soon(self._flush)
+        self._outgoing.append(frame(job.content))
+
+    def _flush(self) -> None:
+        """One write for all the pages of a turn of the loop wakes the process once."""
+        frames, self._outgoing = self._outgoing, []
+        if self._transport is not None and not self._transport.is_closing():
+            self._transport.writelines(frames)
 
     def kill(self) -> int:
         """End it and whatever it has started, and return its exit status. No callback follows."""
