@@ -1,0 +1,73 @@
+"""`cobnut indexchecker`: show the document that one URL would become, and store nothing."""
+
+from argparse import Namespace
+from dataclasses import asdict, fields
+from textwrap import shorten
+from typing import Any
+
+from crawler import clock
+from crawler.commands.options import CommandParser, config_from
+from crawler.commands.output import say, say_json, warn
+from crawler.errors import Exit
+from crawler.records import Fetch, Parse
+from indexer.document import Document
+from indexer.documents.builder import DocumentBuilder, Refusal
+from indexer.documents.page import Page
+from indexer.documents.reasons import Reason
+
+EXAMPLE = """\
+cobnut indexchecker https://example.com/news/today.html
+cobnut indexchecker -dumpText report.docx"""
+
+_ONLY_IN_A_CRAWL = ("id", "crawl", "fingerprint", "segment", "boost", "anchor", "inlinks")
+
+
+def add_arguments(parser: CommandParser) -> None:
+    parser.add_argument("url", metavar="URL", help="a URL, or the path of a file")
+    parser.add_argument("--dump-text", action="store_true", help="print the whole text, not only its start")
+    parser.add_settings()
+    parser.add_json()
+
+
+def run(args: Namespace) -> int:
+    from crawler.fetch.check import check_url
+
+    config = config_from(args)
+    builder = DocumentBuilder.from_settings(config)
+    (*_, fetch), parse = check_url(args.url, config)
+    result = _build(builder, fetch, parse)
+    if isinstance(result, Refusal):
+        if args.json:
+            say_json({"document": None, "reason": result.reason, "detail": result.detail})
+        warn(": ".join(filter(None, (f"{result.url} would be no document", result.reason, result.detail))))
+        return Exit.FAILED
+
+    document = {name: value for name, value in asdict(result).items() if name not in _ONLY_IN_A_CRAWL}
+    if args.json:
+        say_json({"document": document})
+    else:
+        _print(document, whole_text=args.dump_text)
+    if parse and parse.problem:
+        warn(f"Its text is missing or partial: {parse.problem}.")
+    if parse and parse.canonical not in ("", fetch.url):
+        warn(f"In a crawl that indexes its canonical page, {parse.canonical}, it is folded into that.")
+    return Exit.DONE
+
+
+def _build(builder: DocumentBuilder, fetch: Fetch, parse: Parse | None) -> Document | Refusal:
+    if parse is None:
+        return Refusal(fetch.url, Reason.NO_CONTENT, fetch.reason)
+    if parse.noindex or parse.is_sitemap:
+        return Refusal(fetch.url, Reason.NOINDEX if parse.noindex else Reason.SITEMAP, "")
+    known = asdict(fetch) | asdict(parse)
+    return builder.build(Page(**{it.name: known[it.name] for it in fields(Page) if it.name in known}), "")
+
+
+def _print(document: dict[str, Any], *, whole_text: bool) -> None:
+    content, more = document.pop("content"), document.pop("fields")
+    document |= {name: clock.as_text(document[name]) for name in ("tstamp", "date")}
+    document |= {f"fields.{name}": value for name, value in more.items()}
+    document["content"] = content if whole_text else shorten(content[:1000], 300, placeholder=" …")
+    for name, values in document.items():
+        for value in filter(None, values if isinstance(values, list) else [values]):
+            say(f"{name + ':':<14} {value}")
