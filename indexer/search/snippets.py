@@ -19,7 +19,10 @@ _ELLIPSIS = "…"
 # How many places are tried for each term, so that a common word in a long page costs little.
 _PLACES = 12
 
-_WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u00ad\u0300-\u036f\u0900-\u0963])+|\+\+|#")
+# Words are to end where the index's do. It takes accents and Indic vowel signs for letters, but not viramas.
+_VIRAMAS = "".join(chr(block + 0x4D) for block in range(0x900, 0xD80, 0x80))
+_LETTER = rf"[^\W_{UNSPACED}]|(?![{_VIRAMAS}\u0964\u0965])[\u00ad\u0300-\u036f\u0900-\u0d7f]"
+_WORD = re.compile(rf"[{UNSPACED}]|(?:{_LETTER})+|\+\+|#")
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+|\+\+|#")
 _INSIDE_WORD = re.compile(rf"[^\W_{UNSPACED}]{{2}}")
 _SIGNS = {"++": PLUS_PLUS, "#": SHARP}
@@ -134,7 +137,10 @@ def _cut(text: str, place: int, length: int) -> str:
 def _marked(text: str, terms: list[Term], language: str) -> Passage:
     if not terms:
         return Passage(text)
-    tokens = list((_ASCII_WORD if text.strip(_ELLIPSIS).isascii() else _WORD).finditer(text))
+    if text.strip(_ELLIPSIS).isascii():
+        tokens = list(_ASCII_WORD.finditer(text))
+    else:
+        tokens = [token for token in _WORD.finditer(text) if _word(token[0])]
     found = [_word(token[0]) for token in tokens]
     marked: set[int] = set()
     joined: set[int] = set()

@@ -105,6 +105,8 @@ def snippet(query, content, **fields):
         ("lodz", f"{FILLER} Miasto Łódź. {FILLER}", "pl", "[Łódź]"),
         ("книга", f"{FILLER} Новые Книги. {FILLER}", "ru", "[Книги]"),
         ("東京都", "京都と東京。" * 60 + "私は東京都に住む。" + "京都" * 90, "ja", "私は[東京都]に住む"),
+        ("हिन्दी", f"{FILLER} यह हिन्दी है। {FILLER}", "hi", "यह [हिन्दी] है"),
+        ("บ้าน", f"{FILLER} ฉันอยู่บ้านนี้ {FILLER}", "th", "[บ้าน]"),
         ("c++", f"In C. {FILLER} In C++. {FILLER}", "en", "[C++]"),
     ],
 )
