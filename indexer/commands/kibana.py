@@ -66,7 +66,7 @@ def _import(address: Address, ndjson: str, timeout: float) -> None:
     body = json_of(answer)
     if answer.status == 401:
         raise refusal(address.url, answer.status, body)
-    if errors := body.get("errors"):
+    if "success" in body and (errors := body.get("errors")):
         failed = ", ".join(f"{it['id']} ({it['error']['type']})" for it in errors)
         raise CobnutError(f"Kibana did not import {failed}.")
     if answer.status != 404 and "message" in body:

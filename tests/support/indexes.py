@@ -1,4 +1,4 @@
-"""Fixtures that run a test on each backend. Enable them with `pytest_plugins = ["tests.support.indexes"]`."""
+"""Fixtures that run a test on each backend."""
 
 import os
 import uuid

@@ -51,10 +51,10 @@ class Relay(Site):
     def forward(self, asked):
         if asked.path == "/":
             return answer(_GREETINGS[self._maker])
-        if self._maker == "elasticsearch" and openapi.FILE.exists():
-            if fault := openapi.fault_in(asked.method, asked.path, asked.body):
-                self.faults.append(fault)
-                return failure(400, "not_in_the_specification", fault)
+        is_checked = self._maker == "elasticsearch" and openapi.FILE.exists()
+        if is_checked and (fault := openapi.fault_in(asked.method, asked.path, asked.body)):
+            self.faults.append(fault)
+            return failure(400, "not_in_the_specification", fault)
         kind = "x-ndjson" if "ndjson" in asked.headers.get("Content-Type", "") else "json"
         headers = self._credentials | {"content-type": f"application/{kind}"}
         real = self._pool.request(

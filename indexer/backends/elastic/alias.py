@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,28 +69,30 @@ class Alias:
         return self._create(uuid.uuid4().hex[:12])
 
     def swap(self, old: str, new: str) -> None:
-        """Move the name in one step. It fails if another rebuild has moved it first."""
-        actions = [
-            {"remove": {"index": old, "alias": self.name, "must_exist": True}},
-            {"add": {"index": new, "alias": self.name}},
-        ]
+        """Move the name in one step, with any aliases that users have added. Fail if `old` has lost it."""
+        aliases = self._ask(lambda indices: indices.get_alias(index=old))[old]["aliases"]
+        actions = []
+        for alias, options in ({self.name: {}} | aliases).items():
+            actions.append({"remove": {"index": old, "alias": alias, "must_exist": True}})
+            actions.append({"add": {"index": new, "alias": alias, **options}})
         try:
             self._ask(lambda indices: indices.update_aliases(body={"actions": actions}))
-        except ServerError as error:
-            if error.passing:
+        except ServerError:
+            if self._current_name() != new:  # else a first try worked, and its answer was lost
                 raise
-            if not self._is_current(new):  # else a first try worked, and its answer was lost
-                raise CobnutError(f"Cannot put the new index of {self.location} in place: {error}") from error
 
     def block_writes(self, index: str) -> None:
         """Return once no write is under way. Other writers wait, as they would for a busy server."""
         self._ask(lambda indices: indices.add_block(index=index, block="write"))
 
     def abandon(self, old: str, new: str) -> None:
-        """Undo a rebuild that failed."""
+        """Undo a rebuild that failed, as far as the server lets us. Raise if another one got in its way."""
         unblocked = {"blocks": {"write": False}}
-        self._ask(lambda indices: indices.put_settings(index=old, body=unblocked, ignore_unavailable=True))
-        self.discard(new)
+        with suppress(ServerError):
+            self._discard(new)
+            if self._current_name() not in (old, new):
+                raise CobnutError(f"Another rebuild of {self.location} finished first. Run this one again.")
+            self._ask(lambda indices: indices.put_settings(index=old, body=unblocked))
 
     def refresh(self, index: str) -> None:
         self._ask(lambda indices: indices.refresh(index=index))
@@ -99,15 +102,15 @@ class Alias:
         found = self._ask(lambda indices: indices.get_alias(index=f"{self._prefix}*"))
         for index, about in found.items():
             if not about["aliases"]:
-                self.discard(index)
+                self._discard(index)
 
-    def discard(self, index: str) -> None:
-        if not self._is_current(index):
+    def _discard(self, index: str) -> None:
+        if index != self._current_name():
             self._ask(lambda indices: indices.delete(index=index, ignore_unavailable=True))
 
-    def _is_current(self, index: str) -> bool:
+    def _current_name(self) -> str | None:
         current = self.current()
-        return current is not None and current.name == index
+        return current.name if current else None
 
     def _create(self, suffix: str) -> str:
         layout, index = self._layout, self._prefix + suffix

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from indexer.query.analysis import BREAK, LONGEST_WORD, PUNCTUATION, SIGNS, UNSPACED, fold
-from indexer.query.stemming import _ACCENTED_ENDINGS, STEMMERS
+from indexer.query.stemming import ACCENTED_ENDINGS, STEMMERS
 
 #: Stands for all the languages that have no stemmer.
 UNSTEMMED = "other"
@@ -13,6 +13,10 @@ UNSTEMMED = "other"
 #: The `stemmer` filter's name for each of our stemmers. Its `english` is an older one, and it has no Tamil.
 _FILTER_NAMES = {name: name for name in STEMMERS.values() if name != "tamil"} | {"english": "porter2"}
 LANGUAGES = (*_FILTER_NAMES, UNSTEMMED)
+
+_WORD = rf"[a-zA-Z0-9[\p{{IsAlphabetic}}\p{{N}}&&[^{UNSPACED}]]]+|[{UNSPACED}]"
+# The server's `whitespace` leaves out the spaces that do not break, and the one that has no width.
+_SEPARATORS = ["whitespace", "punctuation", "symbol", r"\u00a0", r"\u202f", r"\u200b"]
 
 
 def language_of(code: str) -> str:
@@ -22,32 +26,42 @@ def language_of(code: str) -> str:
 
 @cache
 def analysis() -> dict[str, Any]:
-    """Return the analyzer `words`, and `stems_LANGUAGE` for each of `LANGUAGES`."""
-    replaced = {PUNCTUATION: f" {BREAK} ", **SIGNS}
+    """Return the analyzer `words`, and `stems_LANGUAGE` for each of `LANGUAGES`.
+
+    The latter are for text that has been through `prepare`, and so take a third of the time.
+    """
+    # The look-ahead spares the slow look-behind at nearly every character.
+    replaced = {f"(?![ a-z]){PUNCTUATION}": f" {BREAK} ", **SIGNS}
     char_filters = {"fold": {"type": "mapping", "mappings": _foldings()}} | {
         f"signs_{number}": _replace(*pair) for number, pair in enumerate(replaced.items())
     }
-    word = rf"[a-zA-Z0-9[\p{{IsAlphabetic}}\p{{N}}&&[^{UNSPACED}]]]+|[{UNSPACED}]"
+    tokenizers = {
+        "words": {"type": "pattern", "pattern": _WORD, "group": 0},
+        "prepared": {"type": "char_group", "tokenize_on_chars": _SEPARATORS},
+    }
     filters: dict[str, Any] = {"not_long": {"type": "length", "max": LONGEST_WORD}}
-    chains: dict[str, list[str]] = {"words": [], f"stems_{UNSTEMMED}": []}
+    analyzers = {
+        "words": _analyzer("words") | {"char_filter": list(char_filters)},
+        f"stems_{UNSTEMMED}": _analyzer("prepared"),
+    }
     for language, stemmer in _FILTER_NAMES.items():
-        endings = {
+        steps = {
             f"{language}_{ending}": _replace(f"{ending}$", accented)
-            for code, table in _ACCENTED_ENDINGS.items()
-            for ending, accented in table.items()
+            for code, endings in ACCENTED_ENDINGS.items()
+            for ending, accented in endings.items()
             if STEMMERS[code] == language
         }
-        filters |= {**endings, f"{language}_stem": {"type": "stemmer", "language": stemmer}}
-        chains[f"stems_{language}"] = [*endings, f"{language}_stem", "asciifolding"]
-    common = {"type": "custom", "char_filter": list(char_filters), "tokenizer": "words"}
+        steps[f"{language}_stem"] = {"type": "stemmer", "language": stemmer}
+        filters |= steps
+        analyzers[f"stems_{language}"] = _analyzer("prepared", *steps, "asciifolding")
+    return {"char_filter": char_filters, "tokenizer": tokenizers, "filter": filters, "analyzer": analyzers}
+
+
+def _analyzer(tokenizer: str, *filters: str) -> dict[str, Any]:
     return {
-        "char_filter": char_filters,
-        "tokenizer": {"words": {"type": "pattern", "pattern": word, "group": 0}},
-        "filter": filters,
-        "analyzer": {
-            name: common | {"filter": ["not_long", "lowercase", "asciifolding", *chain]}
-            for name, chain in chains.items()
-        },
+        "type": "custom",
+        "tokenizer": tokenizer,
+        "filter": ["not_long", "lowercase", "asciifolding", *filters],
     }
 
 

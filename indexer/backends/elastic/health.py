@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from indexer.backends.elastic.alias import Alias
 from indexer.backends.elastic.bulk import Bulk, Change
 from indexer.backends.elastic.mapping import DATE, KEYWORD, NUMBER
-from indexer.backends.elastic.scan import differences, scan_values, search
+from indexer.backends.elastic.scan import differences, scan_values, search, term
 
 if TYPE_CHECKING:
     from crawler.store.sql import Connection
@@ -99,7 +99,7 @@ def write_health(alias: Alias, bulk: Bulk, crawl: str, sql: "Connection") -> Non
     theirs = _checksums(alias, crawl)
     buckets = sorted(it for it in ours.keys() | theirs.keys() if ours.get(it) != theirs.get(it))
     if buckets:
-        query = {"bool": {"filter": [{"term": {"crawl": crawl}}, {"terms": {"bucket": buckets}}]}}
+        query = {"bool": {"filter": [term("crawl", crawl), {"terms": {"bucket": buckets}}]}}
         held = scan_values(alias.server, alias.name, query, "checksum")
         changes = (Change(id, row and row[2]) for id, row in differences(_rows(sql, buckets), held))
         bulk.send(alias.name, changes, is_alias=True)
@@ -134,7 +134,7 @@ def _checksums(alias: Alias, crawl: str) -> dict[int, int]:
         "terms": {"field": "bucket", "size": _BUCKETS + 1},
         "aggregations": {"sum": {"sum": {"field": "checksum"}}},
     }
-    body = {"query": {"term": {"crawl": crawl}}, "size": 0, "aggregations": {"buckets": sums}}
+    body = {"query": term("crawl", crawl), "size": 0, "aggregations": {"buckets": sums}}
     found = search(alias.server, alias.name, body)["aggregations"]["buckets"]["buckets"]
     return {bucket["key"]: int(bucket["sum"]["value"]) for bucket in found}
 

@@ -8,6 +8,7 @@ import msgspec
 
 from indexer.backends.elastic.analyzers import LANGUAGES, language_of
 from indexer.document import Document
+from indexer.query.analysis import prepare
 from indexer.query.clauses import KeywordField, NameField, TextField
 from indexer.query.fields import keywords, link_factor, names, texts
 
@@ -17,8 +18,10 @@ FORMAT = 1
 OWN_FIELDS = [field.name for field in fields(Document)]
 #: These are searched just as the document holds them.
 _SEARCHED_AS_IS = frozenset({"title", "headings", "anchor", "content", "id", "host", "filetype", "lang"})
+_STEMMED_TEXTS: tuple[TextField, ...] = ("title", "headings", "anchor", "content")
+_STEMMED_NAMES: tuple[NameField, ...] = ("title_name", "headings_name", "anchor_name")
 #: These are indexed a second time, by their stems in the page's language.
-STEMMED_FIELDS = ("title", "headings", "anchor", "content", "title_name", "headings_name", "anchor_name")
+STEMMED_FIELDS = _STEMMED_TEXTS + _STEMMED_NAMES
 
 _DATES = ("tstamp", "date")
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -71,9 +74,13 @@ def properties() -> dict[str, Any]:
 
 def to_source(document: Document) -> str:
     """Raise `ValueError` or `OverflowError` for a document that JSON cannot hold."""
-    searched: dict[Any, Any] = {**texts(document), **names(document), **keywords(document)}
+    text, named = texts(document), names(document)
+    searched: dict[Any, Any] = {**text, **named, **keywords(document)}
     derived = {name: value for name, value in searched.items() if name not in _SEARCHED_AS_IS}
-    derived[language_of(document.lang)] = {name: searched[name] for name in STEMMED_FIELDS}
+    derived[language_of(document.lang)] = {
+        **{name: prepare("\n".join(text[name])) for name in _STEMMED_TEXTS},
+        **{name: named[name] for name in _STEMMED_NAMES},
+    }
     derived["link_factor"] = link_factor(document)
     source = {name: getattr(document, name) for name in OWN_FIELDS}
     source |= {name: _EPOCH + source[name] * _MICROSECOND for name in _DATES}

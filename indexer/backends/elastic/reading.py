@@ -11,7 +11,7 @@ from indexer.backends.elastic.alias import Alias
 from indexer.backends.elastic.analyzers import language_of
 from indexer.backends.elastic.failures import ServerError, refusal
 from indexer.backends.elastic.mapping import OWN_FIELDS, from_source, path, properties
-from indexer.backends.elastic.scan import EVERYTHING, scan_documents, search
+from indexer.backends.elastic.scan import EVERYTHING, scan_documents, search, term
 from indexer.backends.elastic.server import Json
 from indexer.backends.elastic.translate import affordable_languages, needs_languages, translate
 from indexer.document import Document
@@ -47,7 +47,7 @@ class ElasticReader:
             "size": search.limit,
             "sort": [_ORDERS[search.sort], {"url": "asc"}, {"id": "asc"}],
             "track_total_hits": True,
-            "_source": _SHOWN_FIELDS,
+            "_source": {"includes": _SHOWN_FIELDS},
             "aggregations": {facet: _commonest(facet, FACET_VALUES + 1) for facet in search.facets},
         }
         answer = self._search(body, search_type=_EXACT_SCORES)
@@ -58,7 +58,7 @@ class ElasticReader:
         )
 
     def get(self, id: str) -> Document | None:
-        hits = _hits(self._search({"query": {"term": {"id": id}}, "_source": OWN_FIELDS}))
+        hits = _hits(self._search({"query": term("id", id), "_source": {"includes": OWN_FIELDS}}))
         return from_source(hits[0]["_source"]) if hits else None
 
     def documents(self) -> Iterator[Document]:
@@ -69,7 +69,7 @@ class ElasticReader:
         languages = self._languages(Sum(must=tuple(leaves)))
         lines: list[Json] = []
         for leaf in leaves:
-            query = {"bool": {"must": [translate(leaf, languages)], "filter": [{"term": {"id": id}}]}}
+            query = {"bool": {"must": [translate(leaf, languages)], "filter": [term("id", id)]}}
             lines += [{"search_type": _EXACT_SCORES}, {"query": query, "_source": False}]
         with self._existing():
             answers = self._alias.server.call(lambda api: api.msearch(index=self._alias.name, body=lines))
@@ -104,7 +104,12 @@ class ElasticReader:
             *(["description", "author", "fields"] if field == "meta" else [field]),
         ]
         # Ids are hashes, so the first by id are a fair sample, and the same one each time.
-        sample = {"query": query, "size": _SAMPLED_PAGES, "sort": [{"id": "asc"}], "_source": needed}
+        sample = {
+            "query": query,
+            "size": _SAMPLED_PAGES,
+            "sort": [{"id": "asc"}],
+            "_source": {"includes": needed},
+        }
         seen: Counter[str] = Counter()
         for hit in _hits(self._search(sample | {"track_total_hits": False})):
             text = "\n".join(texts(from_source(hit["_source"]))[field])
@@ -112,7 +117,7 @@ class ElasticReader:
         candidates = seen.most_common(min(limit + _SPARE_CANDIDATES, _MOST_CANDIDATES))
         if not candidates:
             return []
-        each = {"filters": {"filters": {word: {"term": {path(field): word}} for word, _ in candidates}}}
+        each = {"filters": {"filters": {word: term(path(field), word) for word, _ in candidates}}}
         counted = self._search({"query": query, "size": 0, "aggregations": {"words": each}})["aggregations"][
             "words"
         ]

@@ -17,6 +17,10 @@ _ROWS_PER_PAGE = 5_000
 DOCUMENTS_PER_PAGE = 100
 
 
+def term(field: str, value: str) -> Json:
+    return {"term": {field: {"value": value}}}
+
+
 def search(server: Server, index: str, body: Json, **options: Any) -> Json:
     """A shard that is missing is an error: half an answer would look like pages that have gone."""
 
@@ -39,7 +43,9 @@ def scan_values(server: Server, index: str, query: Json, *fields: str) -> Iterat
 
 
 def scan_documents(server: Server, index: str, query: Json) -> Iterator[Document]:
-    for hit in _scan(server, index, {"query": query, "size": DOCUMENTS_PER_PAGE, "_source": OWN_FIELDS}):
+    for hit in _scan(
+        server, index, {"query": query, "size": DOCUMENTS_PER_PAGE, "_source": {"includes": OWN_FIELDS}}
+    ):
         yield from_source(hit["_source"])
 
 

@@ -1,7 +1,6 @@
 """Change the documents in place, or fill a new index and swap it in."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 
 from crawler.errors import CobnutError
@@ -16,6 +15,7 @@ from indexer.backends.elastic.scan import (
     differences,
     scan_documents,
     scan_values,
+    term,
 )
 from indexer.backends.elastic.server import Json
 from indexer.document import Document
@@ -38,7 +38,7 @@ class ElasticWriter:
         if not self._alias.current():
             return
         self._alias.refresh(self._alias.name)  # a killed run may have left changes that are not yet visible
-        query = EVERYTHING if crawl is None else {"term": {"crawl": crawl}}
+        query = EVERYTHING if crawl is None else term("crawl", crawl)
         for row in scan_values(self._server, self._alias.name, query, "url", "fingerprint"):
             yield Held(*row)
 
@@ -48,7 +48,7 @@ class ElasticWriter:
 
     def rebuild(self, crawl: str | None, documents: Iterable[Document]) -> list[Rejected]:
         """Other crawls' documents are copied twice over: freely, then what changed, with writes blocked."""
-        others = EVERYTHING if crawl is None else {"bool": {"must_not": [{"term": {"crawl": crawl}}]}}
+        others = EVERYTHING if crawl is None else {"bool": {"must_not": [term("crawl", crawl)]}}
         old = self._alias.ensure().name
         new = self._alias.create_next()
         try:
@@ -58,8 +58,7 @@ class ElasticWriter:
             self._copy(old, new, others)
             self._alias.swap(old, new)
         except BaseException:
-            with suppress(CobnutError):
-                self._alias.hurried().abandon(old, new)
+            self._alias.hurried().abandon(old, new)
             raise
         self._alias.sweep()
         return rejected

@@ -7,7 +7,7 @@ import pytest
 from crawler.config.load import load_config
 from indexer.backends import open_backend
 from indexer.search import Searcher
-from tests.support.indexes import index_server, scratch_index  # noqa: F401
+from tests.support.indexes import scratch_index
 from tests.support.relay import Relay
 
 
