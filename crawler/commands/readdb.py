@@ -7,8 +7,8 @@ from pathlib import Path
 
 from crawler.commands.options import CommandParser, at_least, config_from
 from crawler.commands.output import say, say_json, warn
-from crawler.commands.places import crawldb_at
-from crawler.commands.reading import add_dump_options, format_name, spellings
+from crawler.commands.reading import add_dump_options, format_from, spellings, url_condition
+from crawler.commands.stepping import add_crawldb, crawldb_at
 from crawler.config import Config
 from crawler.dumps import crawldb as dumps
 from crawler.dumps.formats import Format, write
@@ -25,7 +25,7 @@ cobnut readdb crawl -topN 100 best"""
 
 
 def add_arguments(parser: CommandParser) -> None:
-    parser.add_argument("db", type=Path, metavar="DB", help="a crawldb, or a crawl's folder")
+    add_crawldb(parser)
     one = parser.add_mutually_exclusive_group(required=True).add_argument
     one("--stats", action="store_true", help="count the URLs by status and by retries")
     one("--url", help="show one URL's record")
@@ -37,12 +37,12 @@ def add_arguments(parser: CommandParser) -> None:
         help="write the N best scores, from MIN up, to a new folder",
     )
     parser.add_argument("--status", choices=[status.value for status in Status], help="dump only these")
-    parser.add_argument("--regex", help="dump only the URLs in which this is found")
     add_dump_options(parser)
 
 
 def run(args: Namespace) -> int:
     config = config_from(args)
+    args.json = format_from(args) is Format.JSON
     with connect(config) as sql:
         CrawlDb(crawldb_at(args.db), sql)
         if args.url is not None:
@@ -73,7 +73,9 @@ def _show_url(sql: Connection, args: Namespace, config: Config) -> Exit:
 
 
 def _dump(sql: Connection, args: Namespace, config: Config) -> None:
-    form, condition = Format(format_name(args)), _condition(sql, args)
+    form, condition = format_from(args), url_condition(sql, args)
+    if args.status:
+        condition += f" AND status = {literal(args.status)}"
     if args.dump:
         out, order = args.dump, "dumped.url"
         query = dumps.records(condition, config["FETCH_INTERVAL"])
@@ -86,13 +88,6 @@ def _dump(sql: Connection, args: Namespace, config: Config) -> None:
     with new_folder(out) as draft:
         count = write(sql, as_text if form is Format.TEXT else query, form.file_in(draft), form, order=order)
     warn(f"Wrote {count:,} URLs to {form.file_in(out)}.")
-
-
-def _condition(sql: Connection, args: Namespace) -> str:
-    condition = f"status = {literal(args.status)}" if args.status else "true"
-    if args.regex:
-        condition += f" AND regexp_matches(url, {literal(args.regex)})"
-    return condition
 
 
 def _top_n(given: list[str]) -> tuple[int, Path, float]:

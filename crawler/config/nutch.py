@@ -50,6 +50,7 @@ PROPERTIES = {
     "crawl.gen.delay": Property("GENERATE_LEASE", scale=0.001),
     "fetcher.timelimit.mins": Property("LEVEL_TIME_LIMIT", scale=60, unlimited=0),
     "parser.timeout": Property("PARSER_TIMEOUT", unlimited=_DAY),
+    "indexer.type.includes": Property("INDEX_TYPE_INCLUDES"),
     "searcher.dir": Property("SEARCH_DIR", from_working_folder=True),
     "http.agent.name": Property("AGENT_NAME"),
     "http.agent.description": Property("AGENT_DESCRIPTION"),

@@ -1,5 +1,7 @@
 """Have DuckDB write a query's rows as text, JSON lines or CSV."""
 
+import json
+import re
 from enum import StrEnum
 from pathlib import Path
 
@@ -20,6 +22,10 @@ _OPTIONS = {
     Format.JSON: "FORMAT json",
     Format.CSV: "FORMAT csv, HEADER true",
 }
+
+_CONTROL = r"[\x00-\x1f\x7f-\x9f]"
+# A spreadsheet runs a cell that begins like this, unless an apostrophe comes first.
+_FORMULA = r"^\s*[-=+@]"
 
 
 def write(sql: Connection, query: str, path: Path, form: Format, *, order: str = "") -> int:
@@ -43,12 +49,19 @@ def as_time(moment: str) -> str:
 
 def as_line(text: str) -> str:
     """Text from a page must not forge a line of the dump, nor steer the terminal that shows it."""
-    return rf"regexp_replace({text}, '[\x00-\x1f\x7f-\x9f]', ' ', 'g')"
+    return f"regexp_replace({text}, '{_CONTROL}', ' ', 'g')"
+
+
+def safe_cell(value: object) -> object:
+    """Return a value as a CSV cell that a spreadsheet will only show."""
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False)
+    return re.sub(_FORMULA, r"'\g<0>", re.sub(_CONTROL, " ", value)) if isinstance(value, str) else value
 
 
 def _cell(name: str, kind: str) -> str:
-    """A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first."""
+    """`safe_cell`, in SQL."""
     if kind not in ("VARCHAR", "JSON"):
         return f'"{name}"'
     text = as_line(f'"{name}"::VARCHAR')
-    return rf"regexp_replace({text}, '^\s*[-=+@]', '''\0')"
+    return rf"regexp_replace({text}, '{_FORMULA}', '''\0')"

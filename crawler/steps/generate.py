@@ -6,10 +6,12 @@ from pathlib import Path
 
 from crawler import clock
 from crawler.config import Config
+from crawler.steps.discover import HOST
 from crawler.steps.scoring import rescore
-from crawler.store.crawldb import CrawlDb
+from crawler.store.crawldb import MAX_SCORE, CrawlDb
 from crawler.store.segment import Segment, SegmentManifest, fetchlist_rows
 from crawler.store.sql import Connection, hold, hold_lists
+from crawler.urls.rules import Rules
 
 # A hash breaks ties the same way on every run, and favours no host.
 _BEST_FIRST = "score DESC, hash(url), url"
@@ -29,6 +31,19 @@ def generate(
         return None
     fetchlists = [f"FROM picked WHERE hash(host) % {fetchers} = {share}" for share in range(fetchers)]
     return new_segment(db, segments, fetchlists), count
+
+
+def free_segment(sql: Connection, seeds: str, segments: Path, rules: Rules, config: Config) -> Segment:
+    """Write a segment that no crawldb knows of, from a relation with `url` and `seed_score`."""
+    draft = Segment.draft(segments, SegmentManifest(rules=rules))
+    score = f"least(coalesce(seed_score, {config['SCORE_INJECTED']}), {MAX_SCORE})"
+    draft.add_fetchlist(sql, first_visits(f"SELECT url, 1 AS depth, {score} AS score FROM {seeds}"))
+    return draft.publish(draft.next_name())
+
+
+def first_visits(rows: str) -> str:
+    """Make a fetchlist's rows of a query's, for URLs of which nothing more is known."""
+    return f"FROM {fetchlist_rows([])} UNION ALL BY NAME SELECT *, {HOST} AS host FROM ({rows})"
 
 
 def fetchable(condition: str, config: Config) -> str:
@@ -67,7 +82,7 @@ def new_segment(
         draft.add_fetchlist(db.sql, query)
     name = draft.next_name()
     if fetchlists:
-        db.manifest.fetchlists[_key(db, segments / name)] = clock.now()
+        db.manifest.fetchlists[key_of(db, segments / name)] = clock.now()
     if level is not None and db.manifest.run:
         db.manifest.run.levels[name] = level
     # A crash in between leaves the name of a segment that does not exist, which holds no URL back.
@@ -87,10 +102,10 @@ def open_segments(db: CrawlDb, since: int = 0) -> list[Segment]:
 
 def close_segment(db: CrawlDb, segment: Segment) -> None:
     """Let the URLs that a segment did not fetch be generated again. The caller commits."""
-    db.manifest.fetchlists.pop(_key(db, segment.path), None)
+    db.manifest.fetchlists.pop(key_of(db, segment.path), None)
 
 
-def _key(db: CrawlDb, segment: Path) -> str:
+def key_of(db: CrawlDb, segment: Path) -> str:
     return os.path.relpath(segment.resolve(), db.path.resolve())
 
 

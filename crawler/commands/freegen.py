@@ -1,0 +1,34 @@
+"""`cobnut freegen`: make a segment from a list of URLs, whether they are due or not."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from crawler.commands.options import CommandParser, config_from
+from crawler.commands.output import warn
+from crawler.commands.stepping import add_needless_flags, report
+from crawler.config.seeds import read_seeds
+from crawler.steps.generate import free_segment
+from crawler.steps.inject import hold_list
+from crawler.store.sql import connect, value
+from crawler.urls.normalize import Normalizer
+from crawler.urls.rules import choose_rules
+
+EXAMPLE = "cobnut freegen urgent.txt crawl/segments"
+
+
+def add_arguments(parser: CommandParser) -> None:
+    parser.add_argument("urls", metavar="URLS", help="a URL, a file of URLs, or a folder of such files")
+    parser.add_argument("segments", type=Path, metavar="SEGMENTS", help="the folder for the new segment")
+    add_needless_flags(parser, "--filter", "--normalize")
+    parser.add_json()
+    parser.add_settings()
+
+
+def run(args: Namespace) -> int:
+    config = config_from(args)
+    seeds = read_seeds([args.urls], Normalizer.from_settings(config))
+    with connect(config) as sql:
+        rules = hold_list(sql, seeds, choose_rules(None, config=config), config, warn)
+        segment = free_segment(sql, "seed_lines", args.segments, rules, config)
+        count = value(sql, "SELECT count(*) FROM seed_lines")
+    return report(args, f"URLs in {segment.path}: {count:,}.", segment=segment.path, urls=count)

@@ -1,0 +1,29 @@
+"""`cobnut parse`: parse a segment's stored responses, for the first time or again."""
+
+import asyncio
+from argparse import Namespace
+from pathlib import Path
+
+from crawler.commands.options import CommandParser, config_from
+from crawler.commands.stepping import add_needless_flags, report
+from crawler.steps.parse import parse_segment
+from crawler.store.segment import Segment
+from crawler.store.sql import connect
+
+EXAMPLE = "cobnut parse crawl/segments/20270104021500"
+
+
+def add_arguments(parser: CommandParser) -> None:
+    parser.add_argument("segment", type=Path, metavar="SEGMENT")
+    add_needless_flags(parser, "--no-filter", "--no-normalize")
+    parser.add_json()
+    parser.add_settings()
+
+
+def run(args: Namespace) -> int:
+    config = config_from(args)
+    with connect(config) as sql:
+        parsed, changed = asyncio.run(parse_segment(sql, Segment(args.segment), config))
+    advice = " `cobnut updatedb` takes them in." if changed else ""
+    text = f"Pages parsed: {parsed:,}. With a new result: {changed:,}.{advice}"
+    return report(args, text, parsed=parsed, changed=changed)

@@ -1,0 +1,28 @@
+"""Read the records that a query chooses from many parts, with flat memory."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from crawler.records import Record
+from crawler.store.part_reader import read_records
+from crawler.store.segment import Part
+from crawler.store.sql import Connection
+
+
+def read_chosen(
+    sql: Connection, parts: Sequence[Part], query: str, *, note: str, order: str
+) -> Iterator[tuple[Any, Record]]:
+    """Yield the column `note` and the record for each row of `part`, `url`, `parsed_at` and `fetched_at`.
+
+    `order` must keep a part's rows together; they come as they are stored.
+    The connection can run nothing else meanwhile.
+    """
+    by_name, reader = {part.name: part for part in parts}, sql.cursor()
+    result = sql.execute(f"SELECT part, url, parsed_at, fetched_at, {note} FROM ({query}) ORDER BY {order}")
+    for name, group in groupby(iter(result.fetchone, None), itemgetter(0)):
+        notes = {row[1:4]: row[4] for row in group}
+        for record in read_records(reader, by_name[name], {key[:2] for key in notes}):
+            if (key := (record.fetch.url, record.parsed_at, record.fetch.fetched_at)) in notes:
+                yield notes.pop(key), record
