@@ -30,7 +30,11 @@ def run(args: Namespace) -> int:
     *redirects, fetch = fetches
     if args.json:
         say_json(
-            {"redirects": list(map(asdict, redirects)), "fetch": asdict(fetch), "parse": parse and asdict(parse)}
+            {
+                "redirects": list(map(asdict, redirects)),
+                "fetch": asdict(fetch),
+                "parse": parse and asdict(parse),
+            }
         )
     else:
         for redirect in redirects:

@@ -30,6 +30,6 @@ def directives_for(names: Sequence[str], header_values: Iterable[bytes]) -> str:
             addressed = _ADDRESSED.fullmatch(item.strip())
             if addressed and addressed[1] not in _TAKE_A_VALUE:
                 for_us, item = addressed[1] in (*names, "*", "robots"), addressed[2]
-            if for_us:
+            if for_us and ":" not in item:
                 found.update(item.replace(";", " ").split())
     return ", ".join(sorted(found & _DIRECTIVES))

@@ -12,7 +12,7 @@ from scrapy.http import Response
 from crawler.config.load import config_of
 from crawler.fetch.agent import agent_names
 from crawler.fetch.errands import Errand, again, errand_of, onward
-from crawler.fetch.outcome import status_reason
+from crawler.fetch.outcome import REDIRECTS, status_reason
 from crawler.fetch.recent import Recent
 from crawler.fetch.robotstxt import MAX_SIZE, RobotsTxt
 from crawler.fetch.visit import NotFetched, TransportError, Visit, visit_of
@@ -101,8 +101,9 @@ class RobotsMiddleware:
             return None
         if isinstance(exception, TransportError):
             return self._defer(errand, exception.reason)
-        redirected = "redirect_times" in request.meta
-        if redirected and isinstance(exception, NotFetched) and exception.outcome is not Outcome.DEFERRED:
+        if not isinstance(exception, NotFetched) or exception.outcome is Outcome.DEFERRED:
+            return None
+        if "redirect_times" in request.meta or exception.http_status in REDIRECTS:
             # Redirects that lead nowhere mean "unavailable", which allows everything.
             return self._remember(errand, _Origin(monotonic() + _LIFETIME))
         return None

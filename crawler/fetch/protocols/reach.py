@@ -139,7 +139,7 @@ class Reach:
             return
         self._rules = rules
         seeds = set(map(_endpoint, rules.roots))
-        self._endpoints = seeds | set(map(_endpoint, rules.injected))
+        self._endpoints = seeds | {end for end in map(_endpoint, rules.injected) if _is_literal(end[0])}
         self._hosts = {host for host, _ in self._endpoints}
         self._seed_hosts_by_domain = {}
         for host, _ in seeds:
@@ -149,6 +149,10 @@ class Reach:
 def _endpoint(url: str) -> tuple[str, int]:
     parts = urlsplit(url)
     return parts.hostname or "", parts.port or _DEFAULT_PORTS.get(parts.scheme, 0)
+
+
+def _is_literal(host: str) -> bool:
+    return host == "localhost" or ":" in host or host.rpartition(".")[2].isdigit()
 
 
 def rules_of(crawler: Crawler) -> Rules:

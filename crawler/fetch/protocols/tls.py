@@ -2,12 +2,27 @@
 
 import os
 import ssl
-from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from crawler.config import Config
 from crawler.errors import InputError
 from crawler.fetch.origins import configured_origin
+
+
+class _UnderscoreConnection(ssl.SSLObject):
+    """OpenSSL lets no wildcard stand for a label with an underscore. Browsers do, and so does this."""
+
+    def do_handshake(self) -> None:
+        super().do_handshake()
+        host = self.server_hostname or ""
+        certified: Any = (self.getpeercert() or {}).get("subjectAltName", ())
+        names = {name.lower() for kind, name in certified if kind == "DNS"}
+        parent = host.partition(".")[2]
+        if host not in names and not ("." in parent and f"*.{parent}" in names):
+            error = ssl.SSLCertVerificationError()
+            error.verify_message = "Hostname mismatch"
+            raise error
 
 
 class Tls:
@@ -15,27 +30,29 @@ class Tls:
         self._folder = Path(config["CONF_DIR"])
         self._verify: bool = config["DOWNLOAD_VERIFY_CERTIFICATES"]
         self._ca_file: str = config["TLS_CA_FILE"]
-        self._by_origin = {
-            configured_origin("TLS_CLIENT_CERTIFICATES", origin): self._with_certificate(file)
-            for origin, file in config["TLS_CLIENT_CERTIFICATES"].items()
-        }
+        self._common: dict[bool, ssl.SSLContext] = {}
+        self._by_origin: dict[str, ssl.SSLContext] = {}
+        for written, file in config["TLS_CLIENT_CERTIFICATES"].items():
+            origin = configured_origin("TLS_CLIENT_CERTIFICATES", written)
+            self._by_origin[origin] = self._with_certificate(origin, file)
         if self._ca_file:
             self.context_for("")  # A wrong file is told before anything is fetched.
 
     def context_for(self, origin: str) -> ssl.SSLContext:
-        return self._by_origin.get(origin) or self._common
+        underscore = "_" in origin
+        if underscore not in self._common:
+            self._common[underscore] = self._new_context(origin)
+        return self._by_origin.get(origin) or self._common[underscore]
 
-    @cached_property
-    def _common(self) -> ssl.SSLContext:
-        return self._new_context()
-
-    def _new_context(self) -> ssl.SSLContext:
+    def _new_context(self, origin: str) -> ssl.SSLContext:
         context = ssl.create_default_context()
         context.set_alpn_protocols(["http/1.1"])
         # Strict mode, the default from Python 3.13, refuses many private CAs that browsers accept.
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if not self._verify:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        elif "_" in origin:
+            context.check_hostname, context.sslobject_class = False, _UnderscoreConnection
         if self._ca_file:
             path = Path(self._ca_file)
             try:
@@ -49,8 +66,8 @@ class Tls:
                 raise InputError(f"TLS_CA_FILE: cannot read {path}: {cause}.") from error
         return context
 
-    def _with_certificate(self, file: str) -> ssl.SSLContext:
-        context, path = self._new_context(), self._folder / Path(file).expanduser()
+    def _with_certificate(self, origin: str, file: str) -> ssl.SSLContext:
+        context, path = self._new_context(origin), self._folder / Path(file).expanduser()
         try:
             context.load_cert_chain(path, password=os.environ.get("COBNUT_TLS_PASSPHRASE", ""))
         except ssl.SSLError as error:

@@ -1,0 +1,268 @@
+"""TLS, proxies, compression, and servers that misbehave."""
+
+import gzip
+import socket
+import socketserver
+import ssl
+import threading
+import time
+import tracemalloc
+import zlib
+from base64 import b64encode
+from contextlib import suppress
+
+import brotli
+import psutil
+import pytest
+import trustme
+from cryptography.x509 import DNSName
+
+from crawler.errors import InputError
+from crawler.fetch.protocols import http
+from crawler.records import Outcome
+from tests.support.site import Reply, page
+
+PAGE = page("A", "text " * 100).encode()
+HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
+MEGABYTE = 1 << 20
+
+
+@pytest.fixture
+def raw_server():
+    """Start a server that hands each connection to `talk(socket, request)`. Returns its URL."""
+    servers = []
+
+    def start(talk):
+        class Handler(socketserver.BaseRequestHandler):
+            def handle(self):
+                with suppress(OSError):
+                    talk(self.request, self.request.recv(65536))
+
+        server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler)
+        server.daemon_threads = True
+        servers.append(server)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        return f"http://127.0.0.1:{server.server_address[1]}/"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture(scope="module")
+def authority(tmp_path_factory):
+    ca = trustme.CA()
+    ca.file = tmp_path_factory.mktemp("tls") / "ca.pem"
+    ca.cert_pem.write_to_path(ca.file)
+    return ca
+
+
+def server_context(authority, name, *, wants_client=False):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert(name).configure_cert(context)
+    if wants_client:
+        authority.configure_trust(context)
+        context.verify_mode = ssl.CERT_REQUIRED
+    return context
+
+
+@pytest.mark.parametrize(
+    ("encoding", "pack"), [("gzip", gzip.compress), ("deflate", zlib.compress), ("br", brotli.compress)]
+)
+def test_compressed_bodies_are_decoded(serve, session, encoding, pack):
+    site = serve({"/": Reply(pack(PAGE), headers={"Content-Encoding": encoding})})
+    content = session(site.url())(site.url()).content
+    assert content.body == PAGE
+    assert b"Content-Encoding" not in content.headers
+
+
+@pytest.mark.parametrize(("size", "whole"), [(1000, True), (1001, False)])
+def test_a_body_past_the_limit_is_a_success_with_a_reason(serve, session, size, whole):
+    site = serve({"/a.pdf": Reply(b"x" * size, headers={"ETag": '"1"'}, content_type="application/pdf")})
+    result = session(site.url(), DOWNLOAD_MAXSIZE=1000)(site.url("/a.pdf"))
+    assert result.outcome is Outcome.SUCCESS
+    assert [bool(result.content.body), bool(result.digest), bool(result.etag)] == [whole] * 3
+    assert ("DOWNLOAD_MAXSIZE" in result.reason) is not whole
+
+
+@pytest.mark.parametrize("encoding", ["gzip", "br"])
+def test_a_compression_bomb_takes_little_memory(serve, session, encoding):
+    zeros = bytes(100 * MEGABYTE)
+    bomb = gzip.compress(zeros, 1) if encoding == "gzip" else brotli.compress(zeros, quality=1)
+    site = serve({"/": Reply(bomb, headers={"Content-Encoding": encoding})})
+    fetch = session(site.url(), DOWNLOAD_MAXSIZE=MEGABYTE)
+    tracemalloc.start()
+    result = fetch(site.url())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "DOWNLOAD_MAXSIZE" in result.reason
+    assert peak < 16 * MEGABYTE
+
+
+def repeating(start, piece, pause=0):
+    def talk(connection, request):
+        connection.sendall(start)
+        while True:
+            connection.sendall(piece)
+            time.sleep(pause)
+
+    return talk
+
+
+def saying(answer):
+    return lambda connection, request: connection.sendall(answer)
+
+
+@pytest.mark.parametrize(
+    ("talk", "outcome", "reason"),
+    [
+        (repeating(HEAD + b"\r\n", b"x" * 65536), Outcome.SUCCESS, "DOWNLOAD_MAXSIZE"),
+        (repeating(HEAD + b"\r\n", b"x", 0.02), Outcome.FAILED, "too slowly (DOWNLOAD_PATIENCE)"),
+        (repeating(HEAD + b"\r\n", b"x" * 2000, 0.02), Outcome.FAILED, "too slowly (DOWNLOAD_TIMEOUT)"),
+        (repeating(HEAD + b"X: ", b"x", 0.02), Outcome.FAILED, "does not answer"),
+        (repeating(HEAD, b"X: x\r\n"), Outcome.FAILED, "not valid HTTP"),
+        (saying(HEAD + b"Content-Length: 99\r\n\r\nshort"), Outcome.FAILED, "connection broke"),
+        (
+            saying(HEAD + b"Transfer-Encoding: chunked\r\n\r\n5\r\nshort\r\n"),
+            Outcome.FAILED,
+            "connection broke",
+        ),
+        (saying(HEAD + b"Content-Encoding: gzip\r\n\r\nnot gzip at all"), Outcome.FAILED, "decompressed"),
+        (saying(b"SSH-2.0-OpenSSH\r\n\r\n"), Outcome.FAILED, "not valid HTTP"),
+        (saying(b""), Outcome.FAILED, "connection broke"),
+        (saying(b"HTTP/1.0 200 OK\nContent-Type: text/html\n\nold"), Outcome.SUCCESS, ""),
+        (saying(HEAD + b"Policy: " + b"x" * 20_000 + b"\r\nEtag: \xff\r\n\r\nlong"), Outcome.SUCCESS, ""),
+    ],
+)
+def test_a_server_that_misbehaves_costs_one_page(raw_server, session, talk, outcome, reason):
+    url = raw_server(talk)
+    limits = {"DOWNLOAD_TIMEOUT": 1.5, "DOWNLOAD_PATIENCE": 0.7} if "DOWNLOAD_TIMEOUT" in reason else {}
+    if "PATIENCE" in reason or "answer" in reason:
+        limits = {"DOWNLOAD_PATIENCE": 0.5, "RETRY_TIMES": 0}
+    result = session(url, ROBOTSTXT_OBEY=False, DOWNLOAD_MAXSIZE=MEGABYTE, **limits)(url)
+    assert result.outcome is outcome
+    assert reason in result.reason
+
+
+def test_idle_connections_are_bounded(serve, session, monkeypatch):
+    monkeypatch.setattr(http, "_IDLE_CONNECTIONS", 4)
+    site = serve({"/": PAGE})
+    urls = [site.url().replace("127.0.0.1", f"h{number}.test") for number in range(30)]
+    fetch = session(*urls, HOST_ADDRESSES={f"h{number}.test": "127.0.0.1" for number in range(30)})
+    assert {fetch(url).outcome for url in urls} == {Outcome.SUCCESS}
+    port = int(site.url("").rpartition(":")[2])
+    assert sum(link.raddr[1:] == (port,) for link in psutil.Process().net_connections()) <= 6
+
+
+@pytest.mark.parametrize(
+    ("certified", "reason"),
+    [
+        (None, ""),
+        ("team_wiki.corp.test", ""),
+        ("*.corp.test", ""),
+        ("*.other.test", "the TLS certificate is not valid: Hostname mismatch"),
+        ("wiki.corp.test", "the TLS certificate is not valid: Hostname mismatch"),
+    ],
+)
+def test_a_host_name_may_hold_an_underscore(serve, session, authority, monkeypatch, certified, reason):
+    monkeypatch.setattr(trustme, "_identity_string_to_x509", DNSName)  # trustme's own refuses an underscore
+    site = serve({"/": PAGE}, tls=certified and server_context(authority, certified))
+    url = site.url().replace("127.0.0.1", "team_wiki.corp.test")
+    fetch = session(url, TLS_CA_FILE=str(authority.file), HOST_ADDRESSES={"team_wiki.corp.test": "127.0.0.1"})
+    assert fetch(url).reason == reason
+    assert bool(site.asked) is not bool(reason)
+    if certified:
+        untrusting = session(url, HOST_ADDRESSES={"team_wiki.corp.test": "127.0.0.1"})
+        assert "TLS_CA_FILE" in untrusting(url).reason
+
+
+def test_certificates_are_verified(serve, session, authority):
+    site = serve({"/": PAGE}, tls=server_context(authority, "other.test"))
+    untrusted = session(site.url())(site.url())
+    misnamed = session(site.url(), TLS_CA_FILE=str(authority.file))(site.url())
+    assert (untrusted.outcome, misnamed.outcome, site.asked) == (Outcome.DEFERRED, Outcome.DEFERRED, [])
+    assert "TLS_CA_FILE" in untrusted.reason
+    assert "mismatch" in misnamed.reason
+    assert session(site.url(), DOWNLOAD_VERIFY_CERTIFICATES=False)(site.url()).outcome is Outcome.SUCCESS
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8-sig", "utf-16", "der"])
+def test_a_ca_file_is_read_however_it_was_saved(serve, session, authority, tmp_path, saved_as):
+    pem = authority.file.read_text()
+    content = (
+        ssl.PEM_cert_to_DER_cert(pem) if saved_as == "der" else pem.replace("\n", "\r\n").encode(saved_as)
+    )
+    (tmp_path / "ca").write_bytes(content)
+    site = serve({"/": PAGE}, tls=server_context(authority, "127.0.0.1"))
+    assert session(site.url(), TLS_CA_FILE=str(tmp_path / "ca"))(site.url()).outcome is Outcome.SUCCESS
+
+
+def test_a_client_certificate_is_shown_to_its_own_origin_only(serve, session, authority, tmp_path):
+    authority.issue_cert("crawler.test").private_key_and_cert_chain_pem.write_to_path(tmp_path / "client.pem")
+    site, other = (
+        serve({"/": PAGE}, tls=server_context(authority, "127.0.0.1", wants_client=True)) for _ in "ab"
+    )
+    fetch = session(
+        site.url(),
+        other.url(),
+        TLS_CA_FILE=str(authority.file),
+        TLS_CLIENT_CERTIFICATES={site.url(): str(tmp_path / "client.pem")},
+    )
+    assert (fetch(site.url()).outcome, fetch(other.url()).outcome) == (Outcome.SUCCESS, Outcome.DEFERRED)
+
+
+def test_a_proxy_is_used_only_when_the_settings_say_so(serve, session, monkeypatch):
+    site, stranger, proxy = serve({"/": PAGE}), serve(), serve(fallback=page("By proxy"))
+    monkeypatch.setenv("http_proxy", proxy.url())
+    monkeypatch.setenv("COBNUT_PROXY_PASSWORD", "p@ss")
+    assert session(site.url())(site.url()).content.body == PAGE
+    assert (
+        session(site.url(), PROXY_URL=proxy.url(), PROXY_BYPASS=["127.0.0.1"])(site.url()).content.body
+        == PAGE
+    )
+    fetch = session(site.url(), PROXY_URL=proxy.url().replace("//", "//crawler@"))
+    assert b"By proxy" in fetch(site.url()).content.body
+    assert fetch(stranger.url()).outcome is Outcome.REFUSED
+    assert proxy.paths() == [site.url("/robots.txt"), site.url()]
+    assert proxy.asked[0].headers["Proxy-Authorization"] == f"Basic {b64encode(b'crawler:p@ss').decode()}"
+
+
+def test_https_goes_through_a_tunnel(serve, session, raw_server, authority):
+    site = serve({"/": PAGE}, tls=server_context(authority, "127.0.0.1"))
+    tunnels = []
+
+    def relay(source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+
+    def tunnel(client, request):
+        tunnels.append(request.split()[:2])
+        with socket.create_connection(("127.0.0.1", int(site.url("").rpartition(":")[2]))) as server:
+            client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            threading.Thread(target=relay, args=(server, client), daemon=True).start()
+            relay(client, server)
+
+    fetch = session(site.url(), PROXY_URL=raw_server(tunnel), TLS_CA_FILE=str(authority.file))
+    assert fetch(site.url()).content.body == PAGE
+    assert tunnels == [[b"CONNECT", site.url("").removeprefix("https://").encode()]]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("TLS_CA_FILE", "missing.pem"),
+        ("TLS_CA_FILE", __file__),
+        ("TLS_CLIENT_CERTIFICATES", {"a.test": __file__}),
+        ("TLS_CLIENT_CERTIFICATES", {"https://a.test/path": "client.pem"}),
+        ("PROXY_URL", "socks5://a.test:1080"),
+        ("PROXY_URL", "http://joe:hunter2@a.test:3128"),
+        ("ALLOWED_NETWORKS", ["intranet"]),
+        ("HOST_ADDRESSES", {"a.test": "b.test"}),
+    ],
+)
+def test_a_wrong_setting_is_named_before_anything_is_fetched(session, name, value):
+    with pytest.raises(InputError, match=name) as error:
+        session(**{name: value})
+    assert "hunter2" not in str(error.value)

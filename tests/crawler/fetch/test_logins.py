@@ -1,0 +1,166 @@
+from base64 import b64encode
+
+import pytest
+
+from crawler.errors import InputError
+from crawler.fetch.logins.accounts import read_accounts
+from crawler.records import Outcome
+from tests.support.site import Reply, page, redirect
+from tests.support.wiki import FORM, PASSWORD, Wiki, login_for
+
+STATIC = [
+    (
+        {"type": "basic", "username": "joe"},
+        "Authorization",
+        f"Basic {b64encode(b'joe:k=opensesame').decode()}",
+    ),
+    ({"type": "bearer"}, "Authorization", "Bearer k=opensesame"),
+    ({"type": "header", "header": "X-Api-Key"}, "X-Api-Key", "k=opensesame"),
+    ({"type": "cookie"}, "Cookie", "k=opensesame"),
+]
+
+
+@pytest.fixture(autouse=True)
+def secrets(monkeypatch):
+    monkeypatch.setenv("SECRET", PASSWORD)
+    monkeypatch.setenv("TOKEN", "k=opensesame")
+
+
+def token_login(site, **entry):
+    return {site.url(""): {"type": "bearer", "secret_env": "TOKEN"} | entry}
+
+
+@pytest.mark.parametrize(("entry", "header", "value"), STATIC)
+def test_credentials_go_to_their_own_origin_only(serve, session, entry, header, value):
+    neighbour = serve({"/": page("Public")})
+    echo = Reply(page("Debug", value), headers={"X-Echo": value})
+    site = serve({"/a": redirect("/b"), "/b": echo, "/out": redirect(neighbour.url())})
+    fetch = session(site.url(), neighbour.url(), LOGINS=token_login(site, **entry))
+    result = fetch(site.url("/a"))
+    assert (result.outcome, result.access) == (Outcome.SUCCESS, "127.0.0.1")
+    assert value[-10:].encode() not in result.content.body + result.content.headers
+    assert fetch(site.url("/out")).url == neighbour.url()
+    assert fetch(neighbour.url()).access == ""
+    assert {asked.headers[header] for asked in site.asked} == {value}
+    assert {asked.headers[header] for asked in neighbour.asked} == {None}
+
+
+@pytest.mark.parametrize("answer", [Reply(status=401), redirect("/signin")])
+def test_rejected_credentials_defer_the_site_and_are_not_offered_for_ever(serve, session, answer):
+    site = serve({"/signin": FORM, "/robots.txt": ""}, fallback=answer)
+    fetch = session(site.url(), LOGINS=token_login(site))
+    results = [fetch(site.url(f"/{number}")) for number in range(10)]
+    assert [result.story() for result in results] == [[(f"/{n}", Outcome.DEFERRED)] for n in range(10)]
+    assert "TOKEN" in results[-1].reason
+    assert [path for path in site.paths() if path != "/signin"] == ["/0", "/1", "/2"]
+
+
+@pytest.mark.parametrize("at_once", [1, 8])
+@pytest.mark.parametrize("stranger", ["redirect", "form", 401, 403])
+def test_a_session_that_expires_is_renewed(serve, session, stranger, at_once):
+    wiki = Wiki(stranger=stranger)
+    site = serve({"/robots.txt": "User-agent: *\nDisallow: /login"}, fallback=wiki)
+    fetch = session(site.url(), LOGINS=login_for(site), COOKIES_ENABLED=False)
+    results = fetch.many([site.url(f"/{number}") for number in range(100)], at_once)
+    assert [result.story() for result in results] == [[(f"/{n}", Outcome.SUCCESS)] for n in range(100)]
+    assert all(f"Page /{number}<".encode() in result.content.body for number, result in enumerate(results))
+    assert {result.access for result in results} == {"staff"}
+    assert wiki.attempts <= 8
+
+
+@pytest.mark.parametrize(
+    ("path", "outcome"),
+    [
+        ("/login", Outcome.FILTERED),
+        ("/login/?next=/a", Outcome.FILTERED),
+        ("/logout", Outcome.REFUSED),
+        ("/users/sign_out", Outcome.REFUSED),
+        ("/index.php?title=Special%3AUserLogout", Outcome.REFUSED),
+        ("/wp-login.php?action=logout&n=1", Outcome.REFUSED),
+        ("/bye", Outcome.REFUSED),
+        ("/help/how-to-log-out.html", Outcome.NOT_FOUND),
+        ("/catalogout", Outcome.NOT_FOUND),
+    ],
+)
+def test_the_login_page_and_logout_links_are_not_fetched(serve, session, path, outcome):
+    site = serve(fallback=Wiki())
+    assert session(site.url(), LOGINS=login_for(site, logout="/bye$"))(site.url(path)).outcome is outcome
+    assert (path in site.paths()) is (outcome is Outcome.NOT_FOUND)
+
+
+def test_a_wrong_password_is_tried_once(serve, session):
+    wiki = Wiki()
+    wiki.password = "changed"
+    site = serve(fallback=wiki)
+    results = session(site.url(), LOGINS=login_for(site)).many(
+        [site.url(f"/{number}") for number in range(30)]
+    )
+    assert {(result.outcome, result.reason) for result in results} == {
+        (Outcome.DEFERRED, "the login failed: the site rejects it; check the username and SECRET")
+    }
+    assert wiki.attempts == 1
+
+
+def test_a_page_that_our_account_may_not_see_costs_only_itself(serve, session):
+    site = serve(fallback=Wiki())
+    fetch = session(site.url(), LOGINS=login_for(site))
+    assert [fetch(site.url(path)).story() for path in ("/1", "/admin", "/2")] == [
+        [("/1", Outcome.SUCCESS)],
+        [("/admin", Outcome.ACCESS_DENIED)],
+        [("/2", Outcome.SUCCESS)],
+    ]
+
+
+def test_a_home_page_may_be_the_login_page(serve, session):
+    def home(asked):
+        return page("Home") if asked.headers["Cookie"] else FORM
+
+    site = serve({"/": home, "/login": redirect("/", **{"Set-Cookie": "sid=1"})})
+    assert b"Home" in session(site.url(), LOGINS=login_for(site, url="/"))(site.url()).content.body
+
+
+@pytest.mark.parametrize("way", ["action", "redirect"])
+def test_the_password_is_not_posted_to_another_origin(serve, session, way):
+    other = serve(fallback=FORM)
+
+    def login(asked):
+        if way == "action":
+            return FORM.replace('"/login"', f'"{other.url()}"')
+        return redirect(other.url(), 307) if asked.method == "POST" else FORM
+
+    site = serve({"/login": login})
+    assert session(site.url(), other.url(), LOGINS=login_for(site))(site.url()).outcome is Outcome.DEFERRED
+    assert not any(asked.body for asked in other.asked)
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [(page("No form"), "no form"), (Reply(status=500), "HTTP 500"), (redirect("/login"), "redirects")],
+)
+def test_a_login_page_that_is_of_no_use_is_explained(serve, session, answer, cause):
+    site = serve({"/login": answer})
+    result = session(site.url(), LOGINS=login_for(site))(site.url())
+    assert result.story() == [("/", Outcome.DEFERRED)]
+    assert cause in result.reason
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ({"type": "basic", "username": "joe", "password": "hunter2"}, "environment variable"),
+        ({"type": "bearer", "secret_env": "hunter2"}, "is not set"),
+        ({"type": "bearer", "secret_env": "NOT_SET"}, "NOT_SET is not set"),
+        ({"type": "bearer"}, "secret_env"),
+        ({"type": "ntlm", "secret_env": "SECRET"}, "The types are"),
+        ({"type": "basic", "secret_env": "SECRET"}, "username"),
+        ({"type": "form", "secret_env": "SECRET", "username": "joe"}, "url"),
+        ({"type": "header", "secret_env": "SECRET"}, "header"),
+        ({"type": "cookie", "secret_env": "SECRET"}, "name=value"),
+        ({"type": "bearer", "secret_env": "SECRET", "lable": "staff"}, "lable"),
+    ],
+)
+def test_a_wrong_entry_is_explained_without_its_secret(entry, cause):
+    with pytest.raises(InputError, match=cause) as error:
+        read_accounts({"LOGINS": {"Wiki.test:443": entry}})
+    assert str(error.value).startswith('LOGINS."https://wiki.test"')
+    assert "hunter2" not in str(error.value)
