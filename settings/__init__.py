@@ -7,6 +7,7 @@ from settings.engine import *  # noqa: F403
 from settings.fetch import *  # noqa: F403
 from settings.index import *  # noqa: F403
 from settings.parse import *  # noqa: F403
+from settings.recrawl import *  # noqa: F403
 from settings.search import *  # noqa: F403
 from settings.urls import *  # noqa: F403
 from settings.web import *  # noqa: F403

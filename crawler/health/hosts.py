@@ -1,0 +1,49 @@
+"""Whether each host is well, failing or stale."""
+
+from crawler import clock
+from crawler.config import Config
+from crawler.store.crawldb import CrawlDb
+
+
+def host_health(db: CrawlDb, config: Config) -> str:
+    """Return a query over the hosts that have a seed or have given content.
+
+    A host is `failing` if it was last seen down, if a seed fails, or if most of its pages do. One page that
+    always fails says nothing of its host. It is `stale` if pages have long been due and none was fetched.
+    """
+    long_ago = clock.now() - config["STATUS_STALE_AFTER"] * clock.SECOND
+    run = db.manifest.run
+    within = f"depth <= {run.depth}" if run else "true"
+    return f"""
+        SELECT
+            host, pages, failed, overdue, last_good, last_attempt, has_seed,
+            CASE
+                WHEN deferred_at > coalesce(last_good, 0) OR deferred_run = last_run AND last_run > 0
+                    OR seed_fails OR failed > tried / 2 THEN 'failing'
+                WHEN overdue > 0 AND coalesce(last_good, 0) < {long_ago} THEN 'stale'
+                WHEN last_attempt IS NULL THEN 'waiting'
+                ELSE 'ok'
+            END AS state,
+            if(state = 'failing', reason, '') AS reason
+        FROM (
+            SELECT
+                host, count(parsed_at) AS pages, count(attempted_at) AS tried,
+                count(*) FILTER (fails) AS failed,
+                count(parsed_at) FILTER (due_at < {long_ago} AND {within}) AS overdue,
+                max(succeeded_at) AS last_good, max(attempted_at) AS last_attempt, max(run) AS last_run,
+                max(attempted_at) FILTER (outcome = 'deferred') AS deferred_at,
+                max(run) FILTER (outcome = 'deferred') AS deferred_run,
+                bool_or(injected_at IS NOT NULL) AS has_seed,
+                bool_or(fails AND depth = 1) AS seed_fails,
+                arg_max(reason, attempted_at) FILTER (fails) AS reason
+            FROM (
+                SELECT
+                    *,
+                    outcome IN ('failed', 'deferred')
+                        OR outcome = 'access_denied' AND (depth = 1 OR parsed_at IS NOT NULL) AS fails
+                FROM crawldb WHERE excluded_by IS NULL AND NOT is_sitemap
+            )
+            GROUP BY host
+        )
+        WHERE has_seed OR last_good IS NOT NULL
+    """
