@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from crawler.config import Config
-from crawler.store.sql import hold
+from crawler.store.sql import hold, literal
 from indexer.backends.base import Rejected
 from indexer.document import Document, document_id
 from indexer.documents.builder import Refusal
@@ -70,6 +70,8 @@ class _Sending:
             documents, refused_before = self._built("FROM outgoing"), len(self._refusals)
             if rebuild:
                 self._note(self._backend.rebuild(plan.crawl_id, chain(documents, self._carried())))
+                rejected = f"SELECT url FROM refusals WHERE reason = {literal(Reason.REJECTED)}"
+                self._sql.execute(f"DELETE FROM held WHERE url IN ({rejected})")
             else:
                 self._note(self._backend.apply(documents, ()))
             rebuild = False

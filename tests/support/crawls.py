@@ -100,7 +100,7 @@ class MadeCrawl:
 class DropSecrets:
     """An indexing filter. It drops by URL or by text, and fails or misbehaves where a page says so."""
 
-    seen = []  # noqa: RUF012
+    seen = []
 
     def filter(self, document, page):
         self.seen.append(page.url)

@@ -85,6 +85,7 @@ def test_a_hold_outlasts_new_pages_and_failures_and_ends_when_the_site_recovers(
 def test_a_mass_deletion_cannot_pass_in_slices_while_a_crawl_runs(tmp_path):
     crawl = indexed(tmp_path)
     befall(crawl, LOSSES["404"], PATHS[:15])
-    assert crawl.sync(midway=True).remarks == ["Deletions that wait until the crawl has finished: 15."]
+    report = crawl.sync(midway=True)
+    assert (report.deleted, report.remarks[0].endswith("--confirm-deletes: 15.")) == (0, True)
     befall(crawl, LOSSES["404"], PATHS[15:])
     assert crawl.sync().held == 30
