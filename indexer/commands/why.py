@@ -1,0 +1,30 @@
+"""`cobnut why`: one URL's story."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from crawler.commands.options import CommandParser, config_from
+from crawler.commands.output import say, say_json
+from crawler.errors import Exit
+from crawler.store.layout import CrawlDir
+
+EXAMPLE = "cobnut why https://docs.example.com/guide/install.html -dir crawl"
+
+
+def add_arguments(parser: CommandParser) -> None:
+    parser.add_argument("url", metavar="URL", help="any URL, whether or not the crawl has seen it")
+    parser.add_dir()
+    parser.add_index()
+    parser.add_settings()
+    parser.add_json()
+
+
+def run(args: Namespace) -> int:
+    from indexer.why import tell
+
+    story = tell(args.url, CrawlDir(args.dir), config_from(args, INDEX_URL=args.index), labels=None)
+    if args.json:
+        say_json(asdict(story))
+    else:
+        say(story.text())
+    return Exit.DONE

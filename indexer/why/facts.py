@@ -1,0 +1,84 @@
+"""Look up what a crawl knows of a URL, as far as the asker's access labels allow."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from crawler.store.crawldb import CrawlDb
+from crawler.store.segment import Part, define_part_views
+from crawler.store.sql import hold, literal, literals, rows, value
+
+Row = dict[str, Any]
+
+LONGEST_PATH = 20
+_MOST_FETCHES = 10
+_MOST_SOURCES = 5
+
+
+class Facts:
+    """A URL that is hidden is unknown here, so nothing built on these answers can tell of it."""
+
+    def __init__(self, db: CrawlDb, parts: Sequence[Part], labels: frozenset[str] | None) -> None:
+        self._sql = db.sql
+        self._allowed = "true" if labels is None else f"coalesce(access, '') IN ({literals(['', *labels])})"
+        define_part_views(db.sql, parts)
+        # Only content carries a label. A URL with none is hidden if it is on a site with hidden pages, or
+        # was found on one, since its address alone can tell a secret.
+        db.sql.execute("CREATE MACRO origin(url) AS regexp_extract(url, '^[^/]*//[^/]*')")
+        self.sees_all = not hold(
+            db.sql, "guarded", f"SELECT DISTINCT origin(url) FROM pages WHERE NOT {self._allowed}"
+        )
+        visible = f"""{self._allowed} AND (
+            parsed_at IS NOT NULL
+            OR origin(url) NOT IN (FROM guarded) AND origin(coalesce(via, url)) NOT IN (FROM guarded)
+        )"""
+        db.sql.execute(f"CREATE VIEW visible AS FROM crawldb WHERE {self.sees_all} OR {visible}")
+
+    def row(self, url: str) -> Row | None:
+        return next(iter(rows(self._sql, f"FROM visible WHERE url = {literal(url)}")), None)
+
+    def path_from(self, url: str | None) -> list[Row]:
+        """Return the last pages of a shortest path that ends at `url`, the nearest to a seed first."""
+        path: dict[str, Row] = {}
+        while url and url not in path and len(path) < LONGEST_PATH and (row := self.row(url)):
+            path[url] = row
+            url = row["via"]
+        return list(reversed(path.values()))
+
+    def sources(self, url: str) -> tuple[list[str], int]:
+        """Return a few of the pages that link to a URL, nearest to a seed first, and how many there are."""
+        found = rows(
+            self._sql,
+            f"""SELECT url, count(*) OVER () AS total FROM visible
+            WHERE url IN (SELECT source FROM links WHERE target = {literal(url)})
+            ORDER BY depth, url LIMIT {_MOST_SOURCES}""",
+        )
+        return [row["url"] for row in found], found[0]["total"] if found else 0
+
+    def fetches(self, row: Row) -> list[Row]:
+        """Return the latest attempts that the segments still hold, and the last in any case, oldest first."""
+        stored = rows(
+            self._sql,
+            f"""SELECT DISTINCT ON (fetched_at) fetched_at, outcome, reason, http_status, redirect, size
+            FROM crawl_fetch WHERE url = {literal(row["url"])} AND {self._allowed}
+            ORDER BY fetched_at DESC LIMIT {_MOST_FETCHES}""",
+        )
+        if row["attempted_at"] and all(it["fetched_at"] != row["attempted_at"] for it in stored):
+            stored.append(row | {"fetched_at": row["attempted_at"]})
+        return sorted(stored, key=lambda it: it["fetched_at"])
+
+    def parse(self, row: Row) -> Row | None:
+        where = f"WHERE url = {literal(row['url'])} AND parsed_at = {literal(row['parsed_at'])}"
+        query = f"""FROM (FROM parse_data {where} LIMIT 1),
+            (SELECT length(text) AS characters FROM parse_text {where} LIMIT 1),
+            (SELECT list_unique(targets) AS links FROM crawl_parse {where} LIMIT 1)"""
+        return next(iter(rows(self._sql, query)), None)
+
+    def lookalike(self, url: str) -> str | None:
+        """Return a known URL that differs only in scheme, `www.`, letter case, a last slash or the query."""
+        bare = r"regexp_replace(lower({}), '^[a-z]+://(www\.)?|/?(index\.\w+)?(\?.*)?$', '', 'g')"
+        found: str | None = value(
+            self._sql,
+            f"""SELECT url FROM visible WHERE {bare.format("url")} = {bare.format(literal(url))}
+            ORDER BY parsed_at IS NULL, length(url), url LIMIT 1""",
+        )
+        return found

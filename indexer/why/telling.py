@@ -1,0 +1,85 @@
+"""Put a story together."""
+
+from crawler.config import Config
+from crawler.errors import InputError
+from crawler.store.layout import CrawlDir
+from crawler.store.sql import connect
+from crawler.urls.normalize import Normalizer
+from crawler.urls.policy import UrlPolicy
+from indexer.documents.reasons import Reason
+from indexer.sync.plan import Plan, Verdict
+from indexer.sync.source import Source
+from indexer.sync.target import open_target
+from indexer.why import crawling
+from indexer.why.facts import Facts, Row
+from indexer.why.story import Section, Story
+from indexer.why.verdicts import Cause, cause_of_absence, conclude, ruled_out
+
+_NEVER_SEEN = Cause(
+    "the crawl has never seen it",
+    "Link to it, list it in a sitemap, or make it a seed. Links that are marked nofollow are not followed, "
+    "and those that scripts make only with RENDER_URLS.",
+)
+
+
+def tell(url: str, crawl: CrawlDir, config: Config, labels: frozenset[str] | None) -> Story:
+    """A page whose access label is not in `labels` reads as one that was never seen. `None` shows all.
+
+    Raises `InputError` if `url` is no URL.
+    """
+    with connect(config) as sql, open_target(crawl, config) as target:
+        source = Source.open(sql, crawl)
+        manifest = source.crawldb.manifest
+        facts = Facts(source.crawldb, source.parts, labels)
+        url, row = _look_up(url.strip(), facts, config)
+        policy = UrlPolicy(manifest.rules, config)
+        depth = manifest.run.depth if manifest.run else None
+        # A document that the crawldb does not know has no label here to check.
+        may_ask = row or labels is None
+        plan = Plan(source, target, config, midway=source.is_unfinished) if may_ask else None
+        verdict = plan.work_out().verdict(url) if plan else Verdict(Reason.UNKNOWN)
+        cause = (
+            cause_of_absence(row, verdict, _survivor(facts, policy, row, verdict), depth)
+            if row
+            else _cause_of_ignorance(facts, policy, url)
+        )
+        conclusion = conclude(verdict, cause, row)
+        sections = {
+            "How it was found": crawling.how_found(facts, url, row),
+            "URL rules": crawling.rules(policy, url, row),
+            "robots.txt": crawling.robots(url, row),
+            "Fetches": crawling.fetches(facts, row) if row else [],
+            "Content": crawling.parse(facts, row) if row else [],
+            "Next visit": crawling.next_visit(row, depth) if row else [],
+            "What to change": [conclusion.advice] if conclusion.advice else [],
+        }
+    told = [Section(title, sentences) for title, sentences in sections.items() if sentences]
+    return Story(url, verdict.is_indexed, conclusion.text, told)
+
+
+def _look_up(typed: str, facts: Facts, config: Config) -> tuple[str, Row | None]:
+    """As it was typed comes first, since today's normalisers may no longer give a URL that is stored."""
+    normalizer = Normalizer.from_settings(config)
+    if typed.isprintable() and (row := facts.row(typed)):
+        return typed, row
+    if not (url := normalizer.normalize(typed)):
+        raise InputError(f"`{typed[:200]}` {normalizer.problem(typed)}.")
+    return url, facts.row(url)
+
+
+def _survivor(facts: Facts, policy: UrlPolicy, row: Row, verdict: Verdict) -> str:
+    url: str = verdict.survivor or row["redirect"] or row["url"]
+    if not facts.sees_all and not facts.row(url):
+        return "another page"
+    rejection = policy.rejection(url)
+    return f"{url}, which is ruled out: {rejection}" if rejection else url
+
+
+def _cause_of_ignorance(facts: Facts, policy: UrlPolicy, url: str) -> Cause:
+    if rejection := policy.rejection(url):
+        return ruled_out(rejection)
+    if facts.sees_all and facts.sources(url)[1]:
+        return Cause("links to it were seen while new URLs were not being added", "Make it a seed.")
+    if lookalike := facts.lookalike(url):
+        return Cause(_NEVER_SEEN.text, f"Did you mean {lookalike} ? If not: {_NEVER_SEEN.advice}")
+    return _NEVER_SEEN

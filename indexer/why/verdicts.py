@@ -1,0 +1,91 @@
+"""The one sentence that answers "why", and what to change for another answer."""
+
+from dataclasses import dataclass
+
+from crawler.records import Outcome
+from indexer.documents.reasons import Reason
+from indexer.sync.plan import Verdict
+from indexer.why.facts import Row
+
+_REFRESH = "then crawl with --refresh."
+_AFTER_OUTCOME = {
+    Outcome.NOT_FOUND: f"Mend the links to it. Or put the page back, {_REFRESH}",
+    Outcome.ROBOTS_DENIED: f"Allow it in the site's robots.txt, {_REFRESH}",
+    Outcome.ACCESS_DENIED: f"Let the crawler in, or add the site to LOGINS, {_REFRESH}",
+    Outcome.FAILED: "Later runs try again. `cobnut parsechecker URL` tries it now.",
+    Outcome.DEFERRED: "The next run tries again. `cobnut status` shows how its host is doing.",
+}
+_AFTER_REASON = {
+    Reason.NOINDEX: f"Take noindex off the page, {_REFRESH}",
+    Reason.DUPLICATE: "Nothing, unless the two should differ: the other page is found in its place.",
+    Reason.CANONICAL: f"If it is a page in its own right, mend its canonical link, {_REFRESH}",
+    Reason.DROPPED: "Change that filter in INDEXING_FILTERS, then run `cobnut index`.",
+    Reason.FILTER_FAILED: "Mend that filter, then run `cobnut index`.",
+    Reason.NO_SEGMENT: "Put the segment back. `cobnut verify` tells what else is missing.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    #: Reads well after a colon.
+    text: str
+    advice: str = ""
+
+
+def cause_of_absence(row: Row, verdict: Verdict, survivor: str, depth: int | None) -> Cause | None:
+    """Return why a known URL should be no document, if so. `survivor` names the one that stands for it."""
+    if verdict.reason is None:
+        return None
+    if row["excluded_by"]:
+        return ruled_out(row["reason"])
+    if not row["attempted_at"]:
+        if depth and row["depth"] > depth:
+            return Cause(
+                f"it is at depth {row['depth']}, beyond the crawl's depth of {depth}",
+                f"Crawl with -depth {row['depth']}, or make it a seed.",
+            )
+        return Cause("it waits to be fetched", "Crawl again, with a larger -topN if you use one.")
+    if not row["parsed_at"]:
+        if row["redirect"]:
+            return Cause(f"it redirects to {survivor}")
+        return Cause(row["reason"], _AFTER_OUTCOME.get(row["outcome"], ""))
+    texts = {
+        Reason.NOINDEX: "it says noindex",
+        Reason.SITEMAP: "it is a sitemap, which only lists pages",
+        Reason.DUPLICATE: f"it is a duplicate of {survivor}, which has the higher score or the shorter URL",
+        Reason.CANONICAL: f"its canonical link leads to {survivor}",
+    }
+    detail = f" ({verdict.detail})" if verdict.detail else ""
+    return Cause(
+        texts.get(verdict.reason, f"{verdict.reason}{detail}"), _AFTER_REASON.get(verdict.reason, "")
+    )
+
+
+def ruled_out(rejection: str) -> Cause:
+    """A rejection gives its remedy after the last semicolon."""
+    cause, semicolon, remedy = rejection.rpartition("; ")
+    return Cause(cause, f"{remedy[0].upper()}{remedy[1:]}.") if semicolon else Cause(rejection)
+
+
+def conclude(verdict: Verdict, cause: Cause | None, row: Row | None) -> Cause:
+    if cause is None:
+        if not verdict.is_indexed:
+            return Cause("Not in the index yet, although it is fetched.", "Run `cobnut index`.")
+        if verdict.action == "update":
+            return Cause("In the index, in an older version.", "Run `cobnut index`.")
+        if row and row["outcome"] not in (Outcome.SUCCESS, Outcome.NOT_MODIFIED):
+            return Cause(
+                f"In the index, with its last good content. The last attempt gave: {row['reason']}.",
+                _AFTER_OUTCOME.get(row["outcome"], ""),
+            )
+        return Cause("In the index.")
+    if not verdict.is_indexed:
+        return Cause(f"Not in the index: {cause.text}.", cause.advice)
+    if verdict.action == "hold":
+        confirm = "If it should go, crawl with --confirm-deletes."
+        return Cause(
+            f"In the index, but its deletion is held: {cause.text}.", f"{cause.advice} {confirm}".strip()
+        )
+    if verdict.action:
+        return Cause(f"In the index until the next sync: {cause.text}.", cause.advice)
+    return Cause(f"In the index from an earlier crawl, and kept although: {cause.text}.", cause.advice)
