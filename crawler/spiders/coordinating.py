@@ -4,25 +4,35 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from crawler.cycle.plans import FetchlistPlan
 from crawler.frontier.base import Supply
 from crawler.frontier.feeder import Feeder, Plan
 from crawler.frontier.local import LocalFrontier
-from crawler.spiders.fetching import FetchingSpider
+from crawler.spiders.sharing import SharingSpider
+
+if TYPE_CHECKING:
+    from crawler.cluster.supply import RedisSupply
 
 Value = TypeVar("Value")
 
 
-class CoordinatingSpider(FetchingSpider):
+class CoordinatingSpider(SharingSpider):
     """The steps block, so they run one after another in a thread of their own."""
 
     supply: Supply
+    _cluster: "RedisSupply | None" = None
 
     def prepare(self, **arguments: Any) -> None:
-        self.frontier = self.supply = LocalFrontier(
-            per_host=self.config["CONCURRENT_REQUESTS_PER_DOMAIN"], on_job=self.take_job
-        )
+        if self.config["REDIS_URL"]:
+            from crawler.cluster.supply import RedisSupply
+
+            self.supply = self._cluster = RedisSupply(self, self.share(is_coordinator=True))
+        else:
+            self.frontier = self.supply = LocalFrontier(
+                per_host=self.config["CONCURRENT_REQUESTS_PER_DOMAIN"], on_job=self.take_job
+            )
         self.feeder: Feeder | None = None
         #: Closed when the last step has ended, so that no lock is given up under a running step.
         self.resources = ExitStack()
@@ -34,7 +44,12 @@ class CoordinatingSpider(FetchingSpider):
     async def fetch_all(self, plan: Plan) -> None:
         self.phase = "fetching"
         self.feeder = Feeder(plan, self.supply, self.step)
+        if self._cluster:
+            segment = plan.segment.name if isinstance(plan, FetchlistPlan) else None
+            await self._cluster.open(plan.job(), scope=segment or "crawl")
         await self.feeder.run()
+        if self._cluster:
+            await self._cluster.close()
         await self.parsers.close()
 
     def has_task(self, url: str) -> bool:
@@ -42,5 +57,7 @@ class CoordinatingSpider(FetchingSpider):
 
     async def closed(self, reason: str) -> None:
         await super().closed(reason)
+        if self._cluster:
+            await self._cluster.close()
         await self.step(self.resources.close)
         self._steps.shutdown()

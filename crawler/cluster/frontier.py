@@ -1,0 +1,176 @@
+"""The fetcher's side of the frontier in Redis: one exchange tells all its news and brings new tasks."""
+
+import logging
+import os
+import secrets
+import socket
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from time import monotonic
+from typing import TYPE_CHECKING
+
+import msgspec
+from redis import RedisError
+
+from crawler.cluster.connection import Outage
+from crawler.cluster.holdings import Holdings
+from crawler.cluster.messages import FetcherMessage, FetcherReply, id_of
+from crawler.cluster.pulse import Pulse
+from crawler.cluster.queue import LeaseQueue
+from crawler.errors import CobnutError
+from crawler.records import Task
+
+if TYPE_CHECKING:
+    from crawler.spiders.fetching import FetchingSpider
+
+logger = logging.getLogger(__name__)
+
+_POLL = 0.05
+#: A worker stops after this many leases without a word from its coordinator.
+_LEASES_OF_PATIENCE = 3
+
+
+class RedisFrontier(Holdings):
+    def __init__(self, spider: "FetchingSpider", *, is_coordinator: bool) -> None:
+        super().__init__(on_news=self.poke)
+        config = spider.config
+        role = "coordinator" if is_coordinator else "worker"
+        self.name = f"{role}-{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
+        self.queue: LeaseQueue | None = None
+        #: Called with each new notice, before any task that comes with it.
+        self.on_notice: Callable[[str], None] = lambda notice: None
+        #: Called when there is nothing left to wait for. A coordinator knows that by itself.
+        self.on_end: Callable[[], None] = lambda: None
+        self._spider, self._is_coordinator = spider, is_coordinator
+        self._takes_web: bool = not is_coordinator or config["CLUSTER_COORDINATOR_FETCHES"]
+        self._capacity: int = config["CONCURRENT_REQUESTS"]
+        self._lease: float = config["CLUSTER_LEASE"]
+        self._pulse: Pulse | None = None
+        self._has_joined = self._has_room = self._was_full = False
+        self._version = ""
+        self._dry = self._dry_at_ack = 0
+        self._coordinator_heard = monotonic()
+
+    def open(self, queue: LeaseQueue) -> None:
+        self.queue = queue
+        outage = Outage(queue.address, self._spider.config["REDIS_PATIENCE"], silent=self._is_coordinator)
+        self._pulse = Pulse(self._beat, outage, self._spider.fail)
+        self._pulse.start()
+
+    async def close(self) -> None:
+        """Tell the last results, and give back the rest at once. Failing that, the lease runs out."""
+        if self._pulse:
+            await self._pulse.stop()
+            self._pulse, self._has_joined = None, False
+            self._forfeit_turns()
+            with suppress(RedisError, CobnutError):
+                await self._exchange(room=0, leaves=True)
+
+    def wind_down(self) -> None:
+        """Take no more tasks."""
+        self._capacity = 0
+
+    def poke(self) -> None:
+        if self._pulse:
+            self._pulse.poke()
+
+    def lease(self) -> Task | None:
+        if self._was_full and not self._ready and self._room():
+            self.poke()
+        return super().lease()
+
+    def ack(self, tasks: Sequence[Task]) -> None:
+        super().ack(tasks)
+        self._dry_at_ack = self._dry
+
+    def is_drained(self) -> bool:
+        return not (self._ready or self.queue) or not self._takes_web
+
+    def ran_dry(self) -> bool:
+        return self._has_room and self._dry != self._dry_at_ack
+
+    def _room(self) -> int:
+        return 0 if self._spider.crawler.engine.needs_backout() else max(0, self._capacity - self.turns)
+
+    async def _beat(self) -> float | None:
+        began, room = monotonic(), self._room()
+        self._was_full = not room
+        try:
+            reply = await self._exchange(room)
+        except RedisError:
+            self._lose_touch()
+            self._coordinator_heard = monotonic()
+            raise
+        if reply.state == "dismissed" and not self._is_coordinator:
+            logger.warning(
+                "Redis has lost this worker, or heard nothing from it for too long. Joining again."
+            )
+        if reply.state == "open":
+            self._coordinator_heard = monotonic() - reply.coordinator_silent_for
+            self._has_room = len(reply.grants) < room
+            self._accept(reply, began)
+        else:
+            self._lose_touch()
+        if not self._is_coordinator and self._is_over(reply):
+            self.on_end()
+        # The loop's timers are whole milliseconds, and may ring just early.
+        return min(_POLL, reply.next_turn + 0.001) if self._has_room and reply.next_turn else _POLL
+
+    def _is_over(self, reply: FetcherReply) -> bool:
+        silence = monotonic() - self._coordinator_heard
+        is_abandoned = reply.state != "dismissed" and silence > _LEASES_OF_PATIENCE * self._lease
+        if is_abandoned:
+            logger.warning("The coordinator has been silent for %.0f s, so this crawl is over.", silence)
+            self._coordinator_heard = monotonic()
+        return is_abandoned or reply.state == "ended"
+
+    async def _exchange(self, room: int, *, leaves: bool = False) -> FetcherReply:
+        assert self.queue is not None
+        joins = not self._has_joined
+        message = FetcherMessage(
+            worker=self.name,
+            joins=joins,
+            leaves=leaves,
+            version=self._version,
+            room=room,
+            takes_web=self._takes_web,
+            takes_files=self._is_coordinator,
+            most_strikes=max(self._strikes.values(), default=0),
+            figures=self._figures(),
+            hosts=self._host_news(whole=joins),
+            claimed=list(map(id_of, self._leases.values())) if joins else [],
+            cleared=self._cleared.copy(),
+            returned=self._returned.copy(),
+            acknowledged=self._acknowledged.copy(),
+        )
+        reply = await self.queue.pop(message)
+        if reply.state in ("open", "ended"):
+            del self._cleared[: len(message.cleared)]
+            del self._returned[: len(message.returned)]
+            del self._acknowledged[: len(message.acknowledged)]
+        return reply
+
+    def _accept(self, reply: FetcherReply, asked_at: float) -> None:
+        assert self.queue is not None
+        if reply.notice:
+            self.on_notice(reply.notice)
+        self._has_joined, self._version, self._dry = True, reply.version, reply.dry
+        # The other half of the lease is for the last requests to end.
+        self.trusted_until = asked_at + self._lease / 2
+        for name, seconds in reply.pauses:
+            if host := self._hosts.get(name):
+                host.not_before = max(host.not_before, monotonic() + seconds)
+        try:
+            for grant in reply.grants:
+                self._take(self.queue.serializer.loads(grant.task), grant.strikes, grant.closed)
+        except msgspec.DecodeError as error:
+            raise CobnutError(f"Redis holds a task that this Cobnut cannot read: {error}.") from error
+        if not self._capacity:
+            self._forfeit_turns()
+        if self._ready or (self._leases and not reply.waiting):
+            self.wake()
+
+    def _lose_touch(self) -> None:
+        """What Redis believes is no longer known, so the next exchange tells it everything."""
+        self._has_joined = False
+        self._forfeit_turns()

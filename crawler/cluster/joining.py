@@ -1,0 +1,91 @@
+"""Wait for a crawl that this worker can serve. It blocks, since Scrapy must not start before it ends."""
+
+import logging
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic, sleep
+from typing import Any
+
+import redis
+
+from crawler.cluster.connection import REGISTER, Address, Outage, prefix_of
+from crawler.cluster.notice import Notice
+from crawler.cluster.places import Place, place_for
+from crawler.config import Config
+from crawler.errors import CobnutError
+
+logger = logging.getLogger(__name__)
+
+_POLL = 0.1
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+@dataclass(frozen=True, slots=True)
+class Membership:
+    crawl: str
+    notice: Notice
+    place: Place
+
+
+def join(address: Address, config: Config, segments: Path | None, scratch: Path) -> Membership | None:
+    """Return None after WORKER_WAIT, or a signal to stop. Raise if there are crawls, but none that fits."""
+    outage, began = Outage(address, config["REDIS_PATIENCE"]), monotonic()
+    has_told = False
+    with address.client() as client, _stop_signals() as stops:
+        while not stops and not 0 < config["WORKER_WAIT"] < monotonic() - began:
+            try:
+                notices = _open_crawls(client)
+            except redis.RedisError as error:
+                outage.note(error)
+            else:
+                outage.end()
+                if notices:
+                    return _first_that_fits(notices, config, segments, scratch)
+                if not has_told:
+                    has_told = True
+                    logger.warning("Waiting for a crawl at %s.", address)
+            sleep(_POLL)
+    if stops:
+        # Whoever runs the spider must see the signal too.
+        signal.raise_signal(stops[0])
+    return None
+
+
+def _open_crawls(client: Any) -> dict[str, bytes]:
+    """Return the notices of the crawls with a live coordinator, the one with the fewest workers first."""
+    now, found = client.time()[0], []
+    for name, seen in client.zrange(REGISTER, 0, -1, withscores=True):
+        prefix = prefix_of(crawl := name.decode(errors="replace"))
+        notice, lease, ended = client.hmget(f"{prefix}crawl", "notice", "lease", "ended")
+        if name.isalnum() and notice and ended == b"0" and now - seen < float(lease):
+            found.append((client.zcard(f"{prefix}workers"), crawl, notice))
+    return {crawl: notice for _, crawl, notice in sorted(found)}
+
+
+def _first_that_fits(
+    notices: dict[str, bytes], config: Config, segments: Path | None, scratch: Path
+) -> Membership:
+    refusals = []
+    for crawl, text in notices.items():
+        try:
+            notice = Notice.loads(text)
+            notice.check_needs(config)
+            return Membership(crawl, notice, place_for(crawl, notice, segments, scratch))
+        except CobnutError as error:
+            refusals.append(f"Cannot work for the crawl {crawl}: {str(error).rstrip('.')}.")
+    raise CobnutError("\n".join(refusals))
+
+
+@contextmanager
+def _stop_signals() -> Iterator[list[int]]:
+    """Scrapy's own handlers need the event loop, which this wait holds up."""
+    received: list[int] = []
+    earlier = [signal.signal(number, lambda number, _: received.append(number)) for number in _STOP_SIGNALS]
+    try:
+        yield received
+    finally:
+        for number, handler in zip(_STOP_SIGNALS, earlier, strict=True):
+            signal.signal(number, handler)

@@ -1,0 +1,64 @@
+"""Tell the other workers what a host has told this one: its robots.txt, or to stay away for long."""
+
+from contextlib import suppress
+from typing import Any, Self
+
+from redis import RedisError
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from crawler.cluster.frontier import RedisFrontier
+from crawler.fetch.errands import errand_of
+from crawler.fetch.recent import Recent
+from crawler.fetch.retry import _BUSY, _LONG_PAUSE, _LONGEST_DEFERRAL, retry_after
+from crawler.fetch.robots import RobotsErrand
+from crawler.fetch.visit import NotFetched, visit_of
+from crawler.records import Outcome
+from crawler.urls.parts import origin_of
+
+_LARGEST_SHARED = 64 * 1024
+_ORIGINS_KEPT = 50_000
+_NO_FILE = (404, 410)
+
+
+class SharedHostsMiddleware:
+    def __init__(self, frontier: RedisFrontier, *, longest_pause: float) -> None:
+        self._frontier, self._longest_pause = frontier, longest_pause
+        self._asked: Recent[str, None] = Recent(_ORIGINS_KEPT)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        spider: Any = crawler.spider
+        return cls(spider.frontier, longest_pause=spider.config["RETRY_AFTER_MAX"])
+
+    async def process_request(self, request: Request) -> Request | Response | None:
+        if (visit := visit_of(request)) and self._frontier.is_closed(visit.task.host):
+            raise NotFetched(Outcome.DEFERRED, _LONG_PAUSE)
+        origin = _robots_origin(request)
+        # A second request for robots.txt is a retry, or tests whether the host is up: no copy will do.
+        if origin and origin not in self._asked and self._frontier.queue is not None:
+            self._asked[origin] = None
+            with suppress(RedisError):
+                if (body := await self._frontier.queue.robots(origin)) is not None:
+                    return Response(request.url, body=body, flags=["cached"])
+            if visit and not self._frontier.is_sure_of(visit.task):
+                return request.replace(dont_filter=True)
+        return None
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        status, visit = response.status, visit_of(request)
+        if visit and status in _BUSY and (asked := retry_after(response) or 0) > self._longest_pause:
+            self._frontier.close_host(visit.task.host, min(asked, _LONGEST_DEFERRAL))
+        origin = _robots_origin(request)
+        if origin and "cached" not in response.flags and (status == 200 or status in _NO_FILE):
+            body = response.body if status == 200 else b""
+            if len(body) <= _LARGEST_SHARED and self._frontier.queue is not None:
+                with suppress(RedisError):
+                    await self._frontier.queue.share_robots(origin, body)
+        return response
+
+
+def _robots_origin(request: Request) -> str | None:
+    errand = errand_of(request)
+    return origin_of(errand.waiting.url) if isinstance(errand, RobotsErrand) else None

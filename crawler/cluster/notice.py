@@ -1,0 +1,113 @@
+"""What a coordinator tells its workers: the job, where parts go, and the settings that shape results."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from crawler.config import Config
+from crawler.config.folder import find_in
+from crawler.config.textfile import read_text
+from crawler.config.values import checked
+from crawler.errors import CobnutError
+from crawler.frontier.base import Job
+from crawler.store.files import FORMAT
+
+#: The settings that a worker takes from Redis. None names code, a file, a network or a secret.
+SHARED_SETTINGS = frozenset(
+    """
+    AGENT_DESCRIPTION AGENT_EMAIL AGENT_NAME AGENT_URL USER_AGENT ROBOTSTXT_AGENTS ROBOTSTXT_OBEY
+    DOWNLOAD_DELAY CRAWL_DELAY_MAX HOST_DOWN_INTERVAL RETRY_AFTER_MAX RETRY_BACKOFF RETRY_HTTP_CODES
+    COOKIES_ENABLED DOWNLOAD_MAXSIZE DOWNLOAD_PATIENCE DOWNLOAD_TIMEOUT REDIRECT_MAX_TIMES SOFT_404_ENABLED
+    RETRY_TIMES ARCHIVE_MAX_MB ARCHIVE_MAX_MEMBERS ARCHIVE_MAX_NESTING DEFAULT_LANGUAGE
+    PARSER_MAX_LINKS PARSER_MAX_NESTING PARSER_MAX_TAGS PARSER_TIMEOUT
+    URL_DROP_PARAMETERS URL_MAX_LENGTH RENDER_TIMEOUT PART_MAX_AGE CLUSTER_LEASE
+    """.split()  # noqa: SIM905
+)
+_SHARED_HEADERS = ("accept", "accept-language")
+
+# These stay on each machine, yet a worker that lacked an entry would get other results.
+_SAME_ENTRIES = ("PARSERS", "DOWNLOAD_HANDLERS", "URL_NORMALIZERS")
+_SAME_KEYS = (
+    *("URL_FILTERS", "ITEM_PIPELINES", "SPIDER_MIDDLEWARES", "DOWNLOADER_MIDDLEWARES", "PARSER_COMMANDS"),
+    *("LOGINS", "TLS_CLIENT_CERTIFICATES", "HOST_ADDRESSES", "ALLOWED_NETWORKS", "RENDER_URLS"),
+)
+_NO_REWRITES = "<regex-normalize/>"
+
+
+class Notice(msgspec.Struct):
+    format: int
+    job: Job
+    segments: str
+    bucket: str
+    settings: dict[str, Any]
+    headers: dict[str, str | None]
+    #: The text of regex-normalize.xml.
+    rewrites: str
+    #: The names of what a worker must have been given by its own operator.
+    needs: list[str]
+
+    @classmethod
+    def of(cls, job: Job, config: Config, segments: Path) -> Self:
+        rewrites = config["URL_REWRITE_FILE"] or find_in(Path(config["CONF_DIR"]), "regex-normalize.xml")
+        return cls(
+            FORMAT,
+            job,
+            str(segments),
+            config["CLUSTER_BUCKET"],
+            {name: config[name] for name in sorted(SHARED_SETTINGS)},
+            _plain_headers(config["DEFAULT_REQUEST_HEADERS"]),
+            read_text(Path(rewrites)) if rewrites else _NO_REWRITES,
+            sorted(_equipment(config)),
+        )
+
+    def dumps(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+    @classmethod
+    def loads(cls, text: str | bytes) -> Self:
+        try:
+            notice = msgspec.json.decode(text, type=cls)
+        except msgspec.DecodeError as error:
+            raise CobnutError(f"its notice cannot be read ({error}); run one version everywhere") from error
+        if notice.format != FORMAT:
+            raise CobnutError(f"it writes format {notice.format}, not {FORMAT}; run one version everywhere")
+        return notice
+
+    def check_needs(self, config: Config) -> None:
+        if lacking := sorted(set(self.needs) - _equipment(config)):
+            raise CobnutError(
+                f"it runs with {', '.join(lacking)}. Plugins, commands, logins and reach are never taken "
+                "from Redis, so set the same in this worker's conf folder"
+            )
+
+    def worker_settings(self, config: Config) -> dict[str, Any]:
+        taken = SHARED_SETTINGS & self.settings.keys()
+        return {name: checked(name, self.settings[name], "The coordinator's settings") for name in taken} | {
+            "DEFAULT_REQUEST_HEADERS": config["DEFAULT_REQUEST_HEADERS"] | _plain_headers(self.headers),
+            "DOWNLOAD_HANDLERS": config["DOWNLOAD_HANDLERS"] | {"file": None},
+        }
+
+    def worker_job(self) -> Job:
+        """The job, less any right to this machine's files."""
+        rules = self.job.rules
+        roots, injected = (
+            tuple(root for root in given if not root.lower().startswith("file:"))
+            for given in (rules.roots, rules.injected)
+        )
+        return replace(self.job, rules=replace(rules, roots=roots, injected=injected))
+
+
+def _plain_headers(headers: dict[str, str | None]) -> dict[str, str | None]:
+    return {name: value for name, value in headers.items() if name.lower() in _SHARED_HEADERS}
+
+
+def _equipment(config: Config) -> set[str]:
+    found = {f"{name}[{key}]={value}" for name in _SAME_ENTRIES for key, value in config[name].items()}
+    found |= {f"{name}[{key}]" for name in _SAME_KEYS for key in config[name]}
+    headers = {name.lower() for name in config["DEFAULT_REQUEST_HEADERS"]}.difference(_SHARED_HEADERS)
+    found |= {f"DEFAULT_REQUEST_HEADERS[{name}]" for name in headers}
+    if not config["DOWNLOAD_VERIFY_CERTIFICATES"]:
+        found.add("DOWNLOAD_VERIFY_CERTIFICATES=false")
+    return found

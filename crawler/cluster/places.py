@@ -1,0 +1,48 @@
+"""Where a worker leaves its parts: the crawl's own folder, or a bucket."""
+
+from pathlib import Path
+from typing import Protocol
+
+from crawler.cluster.marker import Marker
+from crawler.cluster.notice import Notice
+from crawler.errors import CobnutError
+from crawler.store.part_writer import PartWriter
+from crawler.store.segment import Segment
+
+
+class Place(Protocol):
+    def writer(self, segment: str) -> PartWriter: ...
+
+    def commit(self, writer: PartWriter) -> None:
+        """Blocks until the part is durable. A part for a crawl that has ended is dropped."""
+
+
+class SharedFolder:
+    def __init__(self, segments: Path, crawl: str) -> None:
+        self._segments, self._crawl = segments, crawl
+        if not self._is_open():
+            raise CobnutError(
+                f"its folder, {segments}, is not on this machine. Mount it there, name its place here with "
+                "--dir, or give the crawl a CLUSTER_BUCKET"
+            )
+
+    def writer(self, segment: str) -> PartWriter:
+        return PartWriter(self._segments / segment, name=segment)
+
+    def commit(self, writer: PartWriter) -> None:
+        if not Segment.exists(writer.part.segment):
+            raise CobnutError(f"{writer.part.segment} is gone. Is it still mounted?")
+        if self._is_open():
+            writer.commit()
+
+    def _is_open(self) -> bool:
+        return any(marker.crawl == self._crawl for marker in Marker.all_in(self._segments))
+
+
+def place_for(crawl: str, notice: Notice, segments: Path | None, scratch: Path) -> Place:
+    """`segments` is the crawl's folder on this machine, if the operator named it."""
+    if not notice.bucket:
+        return SharedFolder(segments or Path(notice.segments), crawl)
+    from crawler.cluster.bucket import Bucket, Uploads
+
+    return Uploads(Bucket(notice.bucket), crawl, scratch)

@@ -1,0 +1,58 @@
+"""A task that talks with Redis whenever there is news, and at least every so often."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from redis import RedisError
+
+from crawler.cluster.connection import Outage
+
+_RETRY = 0.25
+
+
+class Pulse:
+    def __init__(
+        self,
+        exchange: Callable[[], Awaitable[float | None]],
+        outage: Outage,
+        on_error: Callable[[BaseException], None],
+    ) -> None:
+        """`exchange` returns the seconds until its next call, or None for no more."""
+        self._exchange, self._outage, self._on_error = exchange, outage, on_error
+        self._news = asyncio.Event()
+        self._task: asyncio.Task[None] | None = None
+        self._is_stopping = False
+
+    def start(self) -> None:
+        self._task = asyncio.create_task(self._run())
+
+    def poke(self) -> None:
+        self._news.set()
+
+    async def stop(self) -> None:
+        """Let an exchange that has begun come to its end."""
+        self._is_stopping = True
+        self.poke()
+        if self._task:
+            await asyncio.shield(self._task)
+
+    async def _run(self) -> None:
+        try:
+            while not self._is_stopping and (wait := await self._beat()) is not None:
+                if not self._news.is_set():
+                    alarm = asyncio.get_running_loop().call_later(wait, self.poke)
+                    await self._news.wait()
+                    alarm.cancel()
+        except Exception as error:
+            self._on_error(error)
+
+    async def _beat(self) -> float | None:
+        self._news.clear()
+        try:
+            wait = await self._exchange()
+        except RedisError as error:
+            self._outage.note(error)
+            await asyncio.sleep(_RETRY)
+            return 0.0
+        self._outage.end()
+        return wait

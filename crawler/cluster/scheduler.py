@@ -1,0 +1,53 @@
+"""scrapy-redis's scheduler, with leases in place of its pops and the crawldb in place of its seen set."""
+
+from typing import TYPE_CHECKING, cast
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy_redis.scheduler import Scheduler
+
+from crawler.cluster.frontier import RedisFrontier
+from crawler.fetch.visit import visit_of
+from crawler.frontier.scheduler import FrontierScheduler
+from crawler.records import Task
+
+if TYPE_CHECKING:
+    from crawler.spiders.sharing import SharingSpider
+
+
+class RedisScheduler(FrontierScheduler, Scheduler):
+    """Sends a visit's further requests only while its turn is sure to be this worker's."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        FrontierScheduler.__init__(self, crawler)
+        # Only the coordinator may clear the queue.
+        Scheduler.__init__(self, server=None, persist=True)
+        self._sharer = cast("SharingSpider", crawler.spider)
+        self._shared = cast(RedisFrontier, self._sharer.frontier)
+
+    @property
+    def queue(self) -> object:
+        return self._shared.queue or ()
+
+    def enqueue_request(self, request: Request) -> bool:
+        visit = visit_of(request)
+        if visit and self._sharer.has_turn(visit) and (delay := self._delay_of(visit)):
+            self._shared.pace(visit.task.host, delay)
+        return super().enqueue_request(request)
+
+    def next_request(self) -> Request | None:
+        # A request may have been ready since before this process was paused.
+        while self._ready and (visit := visit_of(self._ready[0])) and self._sharer.has_turn(visit):
+            if self._shared.is_sure_of(visit.task):
+                break
+            self._send_after(0.0, self._ready.popleft(), visit.task)
+        return super().next_request()
+
+    def _send_after(self, seconds: float, request: Request, task: Task | None) -> None:
+        visit = visit_of(request)
+        if task and visit and not self._shared.may_request(task):
+            self._continuing -= 1
+            self._sharer.abandon(visit)
+            self._shared.hand_back(task)
+        else:
+            super()._send_after(seconds, request, task)

@@ -1,0 +1,189 @@
+"""The coordinator's side of the frontier in Redis. It keeps a copy of each task, to put it in again."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from time import monotonic
+from typing import TYPE_CHECKING
+
+import msgspec
+from redis import RedisError
+
+from crawler.cluster.connection import REGISTER, Address, Outage
+from crawler.cluster.frontier import RedisFrontier
+from crawler.cluster.marker import Marker
+from crawler.cluster.messages import CoordinatorMessage, CoordinatorReply, Opening, id_of
+from crawler.cluster.notice import Notice
+from crawler.cluster.pulse import Pulse
+from crawler.cluster.queue import LeaseQueue
+from crawler.errors import CobnutError, InputError
+from crawler.frontier.base import Job
+from crawler.records import Task
+
+if TYPE_CHECKING:
+    from crawler.cluster.bucket import Bucket
+    from crawler.spiders.sharing import SharingSpider
+
+logger = logging.getLogger(__name__)
+
+_POLL = 0.05
+_BATCH = 2000
+_ALONE_BEFORE_TELLING = 3.0
+_FAREWELL = 5.0
+SET_ASIDE = "set aside, since three workers in a row died while they had it"
+
+
+class RedisSupply:
+    def __init__(self, spider: "SharingSpider", frontier: RedisFrontier) -> None:
+        """Check the settings, Redis and the bucket, before the crawl writes anything."""
+        self._spider, self._frontier = spider, frontier
+        self._config = config = spider.config
+        if config["CLUSTER_LEASE"] < 1:
+            raise InputError("CLUSTER_LEASE must be 1 second or more.")
+        self._address = Address(config)
+        self._address.check()
+        self._bucket: Bucket | None = None
+        if config["CLUSTER_BUCKET"]:
+            from crawler.cluster import bucket
+
+            self._bucket = bucket.Bucket(config["CLUSTER_BUCKET"])
+        self._pulse: Pulse | None = None
+        self._tasks: dict[str, Task] = {}
+        self._unsent: deque[str] = deque()
+        self._done: list[Task] = []
+        self._withdrawn: list[str] = []
+        self._has_done = asyncio.Event()
+        self._reply = CoordinatorReply()
+        self._is_open = self._is_notice_sent = self._withdraws = False
+        self._dry_at_push = 0
+        self._longest_wait: float = config["DOWNLOAD_DELAY"]
+        self._alone_since: float | None = monotonic()
+
+    async def open(self, job: Job, scope: str) -> None:
+        """`scope` names what this coordinator has locked: the whole crawl, or one segment."""
+        segments = self._spider.segments.resolve()
+        self._marker, self._was_shared = Marker.place(segments, scope, str(self._address))
+        if self._bucket:
+            await asyncio.to_thread(self._bucket.open, self._marker.crawl)
+        self._notice = Notice.of(job, self._config, segments)
+        self._queue = LeaseQueue(self._address, self._spider, self._marker.crawl)
+        self._pulse = Pulse(
+            self._beat, Outage(self._address, self._config["REDIS_PATIENCE"]), self._spider.fail
+        )
+        self._pulse.start()
+
+    async def close(self) -> None:
+        """Send the workers away, wait for their last parts, and leave nothing behind."""
+        if not self._pulse:
+            return
+        pulse, self._pulse = self._pulse, None
+        await pulse.stop()
+        await self._frontier.close()
+        with suppress(RedisError):
+            deadline = monotonic() + _FAREWELL
+            farewell = CoordinatorMessage(REGISTER, self._queue.crawl, [], ends=True)
+            while (late := (await self._queue.push(farewell)).workers) and monotonic() < deadline:
+                await asyncio.sleep(_POLL)
+            await self._queue.clear()
+            # While a worker may still be at a host, the next run must begin as it would after a crash.
+            if not (late and self._tasks):
+                self._marker.remove()
+        await self._queue.server.aclose()
+        if self._bucket:
+            try:
+                await asyncio.to_thread(
+                    self._bucket.close, self._marker.crawl, self._spider.segments, self._segments()
+                )
+            except CobnutError as error:
+                logger.warning("%s The folder %s stays in it.", error, self._marker.crawl)
+
+    async def push(self, job: Job, tasks: Sequence[Task]) -> None:
+        assert self._pulse
+        self._spider.take_job(job)
+        if job != self._notice.job:
+            self._notice, self._is_notice_sent = msgspec.structs.replace(self._notice, job=job), False
+        fresh = {id_of(task): task for task in tasks}
+        self._tasks |= fresh
+        self._unsent += fresh
+        self._dry_at_push = self._reply.dry
+        self._withdraws = False
+        self._pulse.poke()
+
+    async def collect(self, timeout: float) -> list[str]:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._has_done.wait(), timeout)
+        self._has_done.clear()
+        done, self._done = self._done, []
+        if done and self._bucket:
+            names = {task.segment for task in done}
+            await asyncio.to_thread(self._bucket.gather, self._marker.crawl, self._spider.segments, names)
+        return [task.url for task in done]
+
+    async def withdraw(self) -> list[str]:
+        """Redis gives the tasks up at the next exchange, so a later call returns them."""
+        self._withdraws = True
+        urls, self._withdrawn = self._withdrawn, []
+        return urls
+
+    def is_hungry(self) -> bool:
+        return bool(self._reply.hungry) and self._reply.dry != self._dry_at_push
+
+    def _segments(self) -> set[str]:
+        return {task.segment for task in (*self._tasks.values(), *self._done)}
+
+    async def _beat(self) -> float:
+        message = self._message()
+        self._is_open = False
+        self._is_notice_sent = True
+        reply = await self._queue.push(message)
+        if reply.is_missing:
+            logger.warning(
+                "Redis has lost this crawl. Its %s open URLs go in again.", f"{len(self._tasks):,}"
+            )
+            return 0.0
+        self._is_open = self._was_shared = True
+        if self._frontier.queue is None:
+            self._frontier.open(self._queue)
+        self._accept(reply)
+        if message.tasks:
+            self._frontier.poke()
+        return 0.0 if self._unsent else _POLL
+
+    def _message(self) -> CoordinatorMessage:
+        config, opening = self._config, None
+        if not self._is_open:
+            # Whoever had a turn needs this long to notice that it is void, and the host this long to rest.
+            quiet = config["CLUSTER_LEASE"] / 2 + self._longest_wait if self._was_shared else 0.0
+            per_host = config["CONCURRENT_REQUESTS_PER_DOMAIN"]
+            opening = Opening(config["CLUSTER_LEASE"], config["DOWNLOAD_DELAY"], per_host, quiet)
+            self._unsent = deque(self._tasks)
+        ids = [self._unsent.popleft() for _ in range(min(_BATCH, len(self._unsent)))]
+        dumps = self._queue.serializer.dumps
+        return CoordinatorMessage(
+            REGISTER,
+            self._queue.crawl,
+            [(name, task.host, dumps(task)) for name in ids if (task := self._tasks.get(name))],
+            opening,
+            self._notice.dumps() if opening or not self._is_notice_sent else None,
+            self._withdraws,
+        )
+
+    def _accept(self, reply: CoordinatorReply) -> None:
+        self._reply, self._longest_wait = reply, max(self._longest_wait, reply.longest_wait)
+        self._withdrawn += [task.url for name in reply.withdrawn if (task := self._tasks.pop(name, None))]
+        self._done += [task for name in reply.done if (task := self._tasks.pop(name, None))]
+        if self._done:
+            self._has_done.set()
+        for task in filter(None, map(self._tasks.get, reply.aside)):
+            logger.warning("%s is %s.", task.url, SET_ASIDE)
+            self._spider.set_aside(task, SET_ASIDE)
+        self._tell_if_alone(has_workers=reply.workers > 1)
+
+    def _tell_if_alone(self, *, has_workers: bool) -> None:
+        if has_workers or self._config["CLUSTER_COORDINATOR_FETCHES"]:
+            self._alone_since = monotonic()
+        elif self._alone_since and monotonic() - self._alone_since > _ALONE_BEFORE_TELLING:
+            self._alone_since = None
+            logger.warning("Waiting for workers. Start one with `cobnut worker --redis %s`.", self._address)

@@ -1,0 +1,97 @@
+"""`scrapy crawl worker`, which is also `cobnut worker`: fetch and parse for one crawl in Redis."""
+
+import asyncio
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from crawler.config.load import config_of
+from crawler.errors import Exit, InputError
+from crawler.frontier.local import LocalFrontier
+from crawler.parsers.pool import ParserPool
+from crawler.spiders.sharing import SharingSpider
+from crawler.store.layout import CrawlDir
+from crawler.store.part_writer import PartWriter
+from crawler.urls.normalize import Normalizer
+
+if TYPE_CHECKING:
+    from crawler.cluster.joining import Membership
+
+logger = logging.getLogger(__name__)
+
+
+class WorkerSpider(SharingSpider):
+    name = "worker"
+    arguments = ("dir",)
+    setting_arguments = {"redis": "REDIS_URL"}
+
+    #: None if no crawl came.
+    membership: "Membership | None" = None
+
+    def prepare(self, **given: Any) -> None:
+        """Wait here for a crawl, since its settings must be known before Scrapy builds anything."""
+        from crawler.cluster.connection import Address
+        from crawler.cluster.joining import join
+
+        if not self.config["REDIS_URL"]:
+            raise InputError("Name the crawl's Redis: --redis redis://host:6379, or -a redis= for Scrapy.")
+        self._address = Address(self.config)
+        self._scratch = TemporaryDirectory(prefix="cobnut-worker-")
+        segments = CrawlDir(Path(given["dir"])).segments if given.get("dir") else None
+        self.membership = join(self._address, self.config, segments, Path(self._scratch.name))
+        if self.membership:
+            self._adopt_settings(self.membership)
+            self.share(is_coordinator=False)
+        else:
+            self.frontier = LocalFrontier(per_host=1, on_job=self.take_job)
+
+    async def work(self) -> Exit:
+        from crawler.cluster.queue import LeaseQueue
+
+        if self.membership and self.shared:
+            logger.warning("Working for the crawl %s as %s.", self.membership.crawl, self.shared.name)
+            self.phase = "fetching"
+            self.parsers.start()
+            self._is_over = asyncio.Event()
+            self.shared.on_notice, self.shared.on_end = self._on_notice, self._is_over.set
+            self.shared.open(LeaseQueue(self._address, self, self.membership.crawl))
+            await self._is_over.wait()
+            self.shared.wind_down()
+        return Exit.DONE
+
+    async def closed(self, reason: str) -> None:
+        await super().closed(reason)
+        if self.shared and self.shared.queue is not None:
+            await self.shared.close()
+            await self.shared.queue.server.aclose()
+        self._scratch.cleanup()
+
+    def part_writer(self, segment: str) -> PartWriter:
+        assert self.membership
+        return self.membership.place.writer(segment)
+
+    def commit_part(self, writer: PartWriter) -> None:
+        assert self.membership
+        self.membership.place.commit(writer)
+
+    def _adopt_settings(self, membership: "Membership") -> None:
+        rewrites = Path(self._scratch.name, "regex-normalize.xml")
+        rewrites.write_text(membership.notice.rewrites, "utf-8")
+        taken = membership.notice.worker_settings(self.config) | {"URL_REWRITE_FILE": str(rewrites)}
+        self.crawler.settings.setdict(taken, priority="cmdline")
+        self.config = config_of(self.crawler.settings)
+        self.normalizer, self.parsers = Normalizer.from_settings(self.config), ParserPool(self.config)
+
+    def _on_notice(self, text: str) -> None:
+        from crawler.cluster.notice import Notice
+
+        assert self.membership and self.shared
+        notice, first = Notice.loads(text), self.membership.notice
+        self.take_job(notice.worker_job())
+        if msgspec.structs.replace(notice, job=first.job) != first:
+            logger.warning("The crawl was started again with other settings, so this worker's part is over.")
+            self.shared.wind_down()
+            self._is_over.set()
