@@ -29,3 +29,6 @@ class Indexer(Protocol):
 
     def sync(self, crawl: CrawlDir) -> IndexReport:
         """Make the index hold what the crawl holds."""
+
+    def report_health(self, crawl: CrawlDir) -> None:
+        """Pass on the totals of a run that has just finished, if the index has a place for them."""

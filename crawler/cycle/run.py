@@ -42,7 +42,7 @@ DEFAULT_DEPTH = 5
 class CrawlOptions:
     seeds: list[str]
     crawl: CrawlDir
-    #: None: the depth of the last run, if no seeds are given either, else the default.
+    #: With no seeds, a depth or topN that is not given is that of the last run.
     depth: int | None = None
     top_n: int = 0
     add_days: int = 0
@@ -93,14 +93,14 @@ class Run:
         worth_another_try = f"""
             is_sitemap AND parsed_at IS NOT NULL
             OR outcome IN ({literals((Outcome.REFUSED, Outcome.FILTERED))})
-            OR outcome = '{Outcome.DEFERRED}' AND {not options.top_n}
+            OR outcome = '{Outcome.DEFERRED}' AND {not record.top_n}
             OR injected_at IS NOT NULL AND NOT is_sitemap AND (outcome != 'success' AND parsed_at IS NULL
                 AND redirect = '' OR retries > 0)
         """
         due = "true" if options.refresh else f"due_at <= {horizon} OR {worth_another_try}"
         due = f"run IS DISTINCT FROM {record.started_at} AND ({due})"
         common = (self._db, record, self._crawl.segments, self._config, record.depth, due)
-        return LevelPlan(*common, options.top_n) if options.top_n else StreamPlan(*common)
+        return LevelPlan(*common, record.top_n) if record.top_n else StreamPlan(*common)
 
     def finish(self) -> Summary:
         db, record = self._db, self._record
@@ -117,6 +117,8 @@ class Run:
         totals = summary.totals(record)
         db.add(RUNS, "SELECT " + ", ".join(f"{number} AS {name}" for name, number in totals.items()))
         db.commit()
+        if self._indexer:
+            self._indexer.report_health(self._crawl)
         return summary
 
     def _open(self, seeds: list[Seed], rules: Rules) -> None:
@@ -128,11 +130,12 @@ class Run:
 
         last = manifest.run
         resumes = last is not None and not last.finished_at and not options.refresh
-        if last and not last.finished_at and not (resumes and options.top_n):
+        usual = last if last and not options.seeds else RunRecord(0, depth=DEFAULT_DEPTH)
+        depth, top_n = options.depth or usual.depth, options.top_n or usual.top_n
+        if last and not last.finished_at and not (resumes and top_n):
             self._fold_in_leftovers(last)
-        depth = options.depth or (last.depth if last and not options.seeds else DEFAULT_DEPTH)
         self._record = manifest.run = last if last and resumes else RunRecord(clock.now())
-        self._record.depth = depth
+        self._record.depth, self._record.top_n = depth, top_n
 
         inject(db, seeds, self._config)
         if is_new and self._indexer:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from crawler.cycle.plans import FetchlistPlan
+from crawler.cycle.onward import OnwardPlan
 from crawler.errors import Exit, InputError
 from crawler.frontier.base import Job
 from crawler.spiders.coordinating import CoordinatingSpider
@@ -29,8 +29,8 @@ class SegmentSpider(CoordinatingSpider):
         await self.fetch_all(await self.step(self._plan))
         return Exit.DONE
 
-    def _plan(self) -> FetchlistPlan:
+    def _plan(self) -> OnwardPlan:
         self.resources.enter_context(locked(self.segment.path))
         sql = self.resources.enter_context(connect(self.config))
         job = Job(self.segment.manifest.rules, parsing=self._parsing_wanted)
-        return FetchlistPlan(sql, self.segment, job, self.config)
+        return OnwardPlan(sql, self.segment, job, self.config)

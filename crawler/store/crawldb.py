@@ -162,6 +162,7 @@ class RunRecord(msgspec.Struct):
     started_at: int
     finished_at: int = 0
     depth: int = 0
+    top_n: int = 0
     #: The topN level that each of its segments belongs to, by name.
     levels: dict[str, int] = {}
 

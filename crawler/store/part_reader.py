@@ -15,7 +15,11 @@ _FETCH_FIELDS = [field.name for field in fields(Fetch)]
 
 def read_tasks(sql: Connection, fetchlist: str, segment: str) -> list[Task]:
     """Return the rows of a query over fetchlists, by its column `turn`."""
-    names = ", ".join(field.name for field in fields(Task) if field.name != "segment")
+    names = ", ".join(
+        f"coalesce({field.name}, '')" if field.type is str else field.name
+        for field in fields(Task)
+        if field.name != "segment"
+    )
     query = f"SELECT {names}, {literal(segment)} FROM ({fetchlist}) ORDER BY turn, host"
     return list(starmap(Task, sql.execute(query).fetchall()))
 

@@ -54,6 +54,10 @@ def plain_errors() -> Iterator[None]:
         raise CobnutError(wrapped[1].replace('\\"', "") if wrapped else str(error)) from error
     except duckdb.OutOfMemoryException as error:
         raise CobnutError("This step needs more memory. Raise the setting SQL_MEMORY.") from error
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
 
 
 def literal(value: str | float | Path | None) -> str:
