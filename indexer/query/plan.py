@@ -27,16 +27,18 @@ EXACT: dict[TextField, float] = {
     "content": 0.7,
 }
 #: Any form of a word. The exact form earns this too, and so ranks first.
-STEMMED: dict[TextField, float] = {"title": 0.4, "headings": 0.2, "anchor": 0.3, "content": 0.3}
-#: An identifier or a quoted phrase, whole. Its words earn `EXACT` besides.
+STEMMED: dict[TextField, float] = {"title": 0.4, "headings": 0.15, "anchor": 0.2, "content": 0.3}
+#: An identifier or a quoted phrase, whole.
 PHRASE: dict[TextField, float] = {
-    "title": 0.7,
-    "headings": 1.0,
-    "anchor": 0.1,
-    "url": 0.05,
+    "title": 1.0,
+    "headings": 1.6,
+    "anchor": 0.2,
+    "url": 0.1,
     "meta": 0.1,
-    "content": 0.4,
+    "content": 0.3,
 }
+#: Each of its words, in a page that holds the whole.
+PART: dict[TextField, float] = {"title": 0.3, "anchor": 0.5, "url": 0.2, "content": 0.7}
 #: All the query's words, side by side.
 ADJACENT: dict[TextField, float] = {"title": 0.3, "headings": 1.0, "anchor": 0.1, "content": 0.3}
 #: Each two neighbours in the query, close together in the text.
@@ -113,7 +115,7 @@ class _Planner:
             return Sum(should=whole)
         if not term.quoted and not term.field and _QUALIFIED.search(term.text):
             whole += (_member(term.words, share),)
-        each_word = (match for word in term.words for match in _matches(fields, (word,), EXACT, share))
+        each_word = (match for word in term.words for match in _matches(fields, (word,), PART, share))
         return Sum(must=(Sum(should=whole),), should=tuple(each_word))
 
 

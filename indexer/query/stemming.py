@@ -37,7 +37,6 @@ ACCENTED_ENDINGS = {
     "it": {"ita": "ità"},
     "pt": {"acao": "ação", "acoes": "ações", "coes": "ção", "cao": "ção"},
 }
-_ACCENTED_ENDINGS = ACCENTED_ENDINGS
 
 
 def stems(words: Sequence[str], language: str) -> list[str]:
