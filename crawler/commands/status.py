@@ -28,18 +28,23 @@ def add_arguments(parser: CommandParser) -> None:
         metavar="N",
         help="most hosts to list, those in trouble first (default: 100)",
     )
+    parser.add_argument("--redis", metavar="URL", help="of a shared crawl, if not the one that it remembers")
     parser.add_settings()
     parser.add_json()
 
 
 def run(args: Namespace) -> int:
+    from crawler.cluster.status import cluster_status
     from crawler.health.status import read_status
 
-    status = read_status(CrawlDir(args.dir), config_from(args), most_hosts=args.limit)
+    crawl, config = CrawlDir(args.dir), config_from(args, REDIS_URL=args.redis)
+    status = read_status(crawl, config, most_hosts=args.limit)
+    clusters = cluster_status(crawl.segments, config)
+    status.attention.extend(cluster.problem for cluster in clusters if cluster.problem)
     if args.json:
-        say_json(asdict(status))
+        say_json(asdict(status) | {"clusters": list(map(asdict, clusters))})
     else:
-        say("\n".join(_lines(status)))
+        say("\n".join([*_lines(status), *(f"\n{cluster.text()}" for cluster in clusters)]))
     for remark in status.attention:
         warn(f"cobnut: {remark}")
     return Exit.NEEDS_ATTENTION if status.attention else Exit.DONE
