@@ -1,0 +1,92 @@
+"""`cobnut verify`: check a crawl's files, and compare the crawl with its index. Nothing is changed."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING
+
+from crawler.commands.options import CommandParser, config_from
+from crawler.commands.output import say, say_json
+from crawler.config import Config
+from crawler.errors import CobnutError, Exit, InputError
+from crawler.health.wording import counted
+from crawler.store.layout import CrawlDir
+
+if TYPE_CHECKING:
+    from indexer.sync.plan import Plan
+
+EXAMPLE = """\
+cobnut verify -dir crawl
+cobnut verify -dir crawl --index http://localhost:9200/cobnut"""
+
+_DIFFERENCES = {
+    "outgoing WHERE is_new": "The index lacks {}. Run `cobnut index`.",
+    "outgoing WHERE NOT is_new": "The index has an older version of {}. Run `cobnut index`.",
+    "deletions WHERE action != 'hold'": "The index still has {} that should go. Run `cobnut index`.",
+    "deletions WHERE action = 'hold'": "The deletion of {} is held. To apply it, use --confirm-deletes.",
+    "held ANTI JOIN urls USING (url)": "The crawldb does not know {} in the index. Give the URLs as seeds.",
+}
+
+
+@dataclass(slots=True)
+class Findings:
+    documents: int | None = None
+    #: What is missing or cannot be read.
+    damage: list[str] = field(default_factory=list)
+    #: Where the index is not what the crawl calls for.
+    differences: list[str] = field(default_factory=list)
+
+
+def add_arguments(parser: CommandParser) -> None:
+    parser.add_dir()
+    parser.add_index()
+    parser.add_settings()
+    parser.add_json()
+
+
+def run(args: Namespace) -> int:
+    found = _examine(CrawlDir(args.dir), config_from(args, INDEX_URL=args.index))
+    complaints = found.damage + found.differences
+    if args.json:
+        say_json({"ok": not complaints, **asdict(found)})
+    else:
+        documents = counted(found.documents or 0, "document")
+        say("\n".join(complaints) or f"The crawl is whole, and its index agrees with it: {documents}.")
+    return Exit.FAILED if found.damage else Exit.NEEDS_ATTENTION if complaints else Exit.DONE
+
+
+def _examine(crawl: CrawlDir, config: Config) -> Findings:
+    from crawler.health.integrity import damaged_files, lost_content
+    from crawler.store.sql import connect
+    from indexer.sync.plan import Plan
+    from indexer.sync.source import Source
+    from indexer.sync.steps import skipped_steps
+    from indexer.sync.target import open_target
+
+    with connect(config) as sql:
+        found = Findings(damage=list(damaged_files(sql, crawl)))
+        if found.damage:
+            return found
+        source = Source.open(sql, crawl)
+        found.damage += lost_content(source.crawldb, crawl)
+        found.differences += skipped_steps(source)
+        try:
+            with open_target(crawl, config) as target:
+                plan = Plan(source, target, config).work_out()
+                found.documents = plan.count("held")
+                found.differences += _differences(plan)
+        except InputError:
+            raise
+        except CobnutError as error:
+            found.damage.append(str(error))
+    if found.differences and source.is_unfinished:
+        found.differences.append("A run has not finished, so the index is expected to lag.")
+    return found
+
+
+def _differences(plan: "Plan") -> Iterator[str]:
+    from crawler.health.integrity import sample
+
+    for urls, complaint in _DIFFERENCES.items():
+        if plan.count(urls):
+            yield complaint.format(sample(plan.sql, urls, "document"))
