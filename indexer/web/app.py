@@ -44,6 +44,7 @@ STORE_PAGES: dict[str, Page] = {
     "/download": details.download,
     "/anchors": details.anchors,
     "/overview": operators.overview,
+    "/why": operators.why,
 }
 
 _HEADERS = {

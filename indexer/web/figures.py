@@ -7,7 +7,8 @@ from crawler import clock
 from crawler.config import Config
 from crawler.store.crawldb import CrawlDb, Status
 from crawler.store.layout import CrawlDir
-from crawler.store.sql import Connection, connect, hold, literals, rows
+from crawler.store.sql import Connection, connect, hold, rows
+from indexer.why.facts import Facts
 
 _TOP = 10
 _MOST_COLUMNS = 60
@@ -25,6 +26,14 @@ _STEPS = {
     "year": 31_557_600,
 }
 _FAILED = "outcome IN ('not_found', 'access_denied', 'refused', 'failed', 'deferred')"
+_SEEN = f"""
+    SELECT
+        host, depth, status, attempted_at, size, status = '{Status.FETCHED}' AS fetched,
+        coalesce({_FAILED} AND excluded_by IS NULL, false) AS failed,
+        if(failed, url, NULL) AS url,
+        if(failed, coalesce(nullif(reason, ''), outcome), NULL) AS reason
+    FROM visible
+"""
 
 Rows = list[dict[str, Any]]
 
@@ -47,8 +56,8 @@ class Figures:
 
 def read_figures(crawl: CrawlDir, config: Config, labels: frozenset[str]) -> Figures:
     with connect(config) as sql:
-        CrawlDb(crawl.crawldb, sql)
-        sees_all = _hold_seen(sql, labels)
+        facts = Facts(CrawlDb(crawl.crawldb, sql), [], labels)  # defines the view `visible`
+        hold(sql, "seen", _SEEN)
         (totals,) = rows(
             sql,
             """SELECT
@@ -70,35 +79,8 @@ def read_figures(crawl: CrawlDir, config: Config, labels: frozenset[str]) -> Fig
             progress=progress,
             step=step,
             runs=rows(sql, f"FROM runs ORDER BY started_at DESC LIMIT {_TOP}"),
-            sees_all=sees_all,
+            sees_all=facts.sees_all,
         )
-
-
-def _hold_seen(sql: Connection, labels: frozenset[str]) -> bool:
-    """Keep the URLs that these labels may see as the table `seen`, and return whether that is all of them.
-
-    Only content carries a label. A URL with none is hidden if it is on a site with hidden pages, or was
-    found on one: its address alone can tell a secret.
-    """
-    held = literals(["", *labels])
-    sql.execute("CREATE MACRO origin(url) AS regexp_extract(url, '^[^/]*//[^/]*')")
-    hidden = hold(sql, "hidden", f"SELECT DISTINCT origin(url) FROM pages WHERE access NOT IN ({held})")
-    visible = f"""
-        coalesce(access, '') IN ({held}) AND (
-            parsed_at IS NOT NULL
-            OR origin(url) NOT IN (FROM hidden) AND origin(coalesce(via, url)) NOT IN (FROM hidden)
-        )"""
-    hold(
-        sql,
-        "seen",
-        f"""SELECT
-            host, depth, status, attempted_at, size, status = '{Status.FETCHED}' AS fetched,
-            coalesce({_FAILED} AND excluded_by IS NULL, false) AS failed,
-            if(failed, url, NULL) AS url,
-            if(failed, coalesce(nullif(reason, ''), outcome), NULL) AS reason
-        FROM crawldb WHERE {visible if hidden else "true"}""",
-    )
-    return not hidden
 
 
 def _counts(sql: Connection, name: str, *, order: str) -> Rows:

@@ -14,6 +14,15 @@ def overview(visit: Visit) -> Response:
     return visit.render("overview.html", figures=read_figures(visit.crawl, visit.config, visit.labels))
 
 
+def why(visit: Visit) -> Response:
+    from indexer.why import tell
+
+    _admit(visit)
+    url = visit.parameters.get("url", "").strip()
+    story = tell(url, visit.crawl, visit.config, visit.labels) if url else None
+    return visit.render("why.html", url=url, story=story)
+
+
 def _admit(visit: Visit) -> None:
     from crawler.store.crawldb import CrawlDb
 

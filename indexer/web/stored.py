@@ -9,8 +9,8 @@ from crawler.store.crawldb import CrawlDb
 from crawler.store.layout import CrawlDir
 from crawler.store.linkdb import LinkDb
 from crawler.store.part_reader import read_content
-from crawler.store.segment import parts_of, segments_in
-from crawler.store.sql import connect, literal, literals, rows
+from crawler.store.segment import define_part_views, parts_of, segments_in
+from crawler.store.sql import connect, literal, literals, rows, value
 from indexer.document import Document
 
 _SHOWN_INLINKS = 500
@@ -24,11 +24,18 @@ class Inlinks:
 
 
 def read_response(crawl: CrawlDir, config: Config, document: Document) -> Content | None:
-    segments = segments_in(crawl.segments)
-    # After a merge of segments, the one that the document names is gone.
-    named = [segment for segment in segments if segment.name == document.segment]
+    parts = parts_of(segments_in(crawl.segments))
     with connect(config) as sql:
-        return read_content(sql, parts_of(named or segments), document.url, document.tstamp)
+        if content := read_content(sql, parts, document.url, document.tstamp):
+            return content
+        # A document is not sent again for a new fetch of the same bytes, and the old fetch may be reclaimed.
+        define_part_views(sql, parts)
+        again = value(
+            sql,
+            f"""SELECT max(fetched_at) FROM crawl_fetch WHERE warc_length > 0 AND digest != ''
+            AND (url, digest, access) = ({literals([document.url, document.digest, document.access])})""",
+        )
+        return read_content(sql, parts, document.url, again) if again else None
 
 
 def read_inlinks(

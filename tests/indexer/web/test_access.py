@@ -39,6 +39,8 @@ def raw_get(app, request):
         ("/overview", "vault"),
         ("/overview", "elsewhere"),
         ("/overview", "HTTP 410"),
+        ("/why?url=http://vault.test/payroll", "Fetches"),
+        ("/why?url=http://elsewhere.test/vaulted", "vault.test"),
     ],
 )
 def test_only_the_label_shows_a_labelled_page(proxied, app, path, secret):
@@ -92,7 +94,7 @@ def test_answers_stay_out_of_shared_caches(app):
 )
 def test_who_is_an_operator(crawl, options, headers, status):
     with web_app(crawl, **options) as app:
-        assert app.get("/overview", headers).status == status
+        assert app.get("/overview", headers).status == app.get("/why", headers).status == status
         assert ("overview" in app.get("/", headers).text) == (status == 200)
 
 

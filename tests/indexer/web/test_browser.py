@@ -36,7 +36,8 @@ def open_page(browser):
 
 def every_page(app, query):
     about = urlencode({"id": app.id_of(query), "q": query})
-    return [f"/search?{about}", f"/cached?{about}", f"/anchors?{about}", f"/explain?{about}", "/overview"]
+    of_a_hit = [f"/{page}?{about}" for page in ("search", "cached", "anchors", "explain")]
+    return [*of_a_hit, "/overview", "/why?url=http://docs.test/odd"]
 
 
 def test_searching_without_javascript(app, open_page):

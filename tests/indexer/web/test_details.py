@@ -5,7 +5,7 @@ import pytest
 from crawler.config.load import load_config
 from crawler.records import Content
 from indexer.web.inert import inert_html
-from tests.support.web import web_app
+from tests.support.web import fetched, make_crawl, web_app
 
 
 def test_the_cached_copy_is_the_stored_page_in_a_sandbox(app):
@@ -54,6 +54,18 @@ def test_the_explanation_adds_up_to_the_score(app):
 @pytest.mark.parametrize("path", ["/cached", "/copy", "/download", "/anchors", "/explain"])
 def test_a_missing_or_unknown_id(app, path):
     assert (app.get(path).status, app.get(path, id="' \x00").status) == (400, 404)
+
+
+@pytest.mark.parametrize(
+    ("body", "access", "status"), [("Husks", "", 200), ("Changed", "", 404), ("Husks", "staff", 404)]
+)
+def test_only_the_same_bytes_stand_in_for_a_fetch_that_is_gone(tmp_path, body, access, status):
+    old = make_crawl(tmp_path / "old", [fetched("http://a.test/", "Husks")])
+    new = make_crawl(tmp_path / "new", [fetched("http://a.test/", body, access=access)])
+    shutil.rmtree(old / "segments")
+    (new / "segments").rename(old / "segments")
+    with web_app(old) as app:
+        assert app.get("/download", id=app.id_of("husks")).status == status
 
 
 def test_the_index_alone_gives_text_and_anchors(crawl, tmp_path):

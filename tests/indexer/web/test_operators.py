@@ -21,6 +21,20 @@ def test_progress_has_a_column_for_each_day(app):
     assert sum(int(column.split(": ")[1].split()[0]) for column in columns) == 32
 
 
+def test_an_error_leads_to_its_story(app):
+    stories = [app.get(link) for link in app.get("/overview").links("td a")]
+    assert sorted(story.texts(".verdict:not(.indexed) a") for story in stories) == [
+        ["docs.test/lost"],
+        ["docs.test/odd"],
+    ]
+    assert any(MARKUP in text for story in stories for text in story.texts(".chapter p"))
+
+
+def test_why_tells_of_an_indexed_page_and_refuses_what_is_no_url(app):
+    assert app.get("/why", url="http://news.test/harvest").texts(".indexed a") == ["news.test/harvest"]
+    assert app.get("/why", url="http://[").status == 400
+
+
 def test_an_empty_crawl_shows_its_runs(tmp_path):
     with connect(load_config()) as sql, CrawlDb.writing(tmp_path / "crawldb", sql, create=True) as db:
         db.add(RUNS, "SELECT 1000000 AS started_at, 3500000 AS finished_at, 1234 AS fetched")

@@ -7,8 +7,6 @@ import pytest
 from tests.support.site import page
 from tests.support.web import Client, web_app
 
-pytest_plugins = ["tests.support.indexes"]
-
 
 def test_serve_listens_on_loopback_until_it_is_interrupted(cobnut, crawl):
     with cobnut.start("serve", "-dir", crawl, "--port", 0, "-s", "WEB_TITLE=Grove") as server:
