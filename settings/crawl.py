@@ -45,6 +45,10 @@ LEVEL_TIME_LIMIT = 0.0
 #: URLs that the frontier holds at once. The rest wait on disk, which keeps memory flat.
 FRONTIER_SIZE = 50_000
 
+#: Processes that fetch, each for its own hosts. 0: one for two cores, up to 8, started as hosts need them;
+#: but only one if you set `-threads`, a feed, a log file, a CLOSESPIDER limit or a component of your own.
+FETCHER_PROCESSES = 0
+
 #: Seconds of fetching that a crash can cost: a segment part is committed at least this often.
 PART_MAX_AGE = 5.0
 

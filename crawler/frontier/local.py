@@ -73,9 +73,13 @@ class LocalFrontier:
         self._line_up(task.host, host)
 
     def ack(self, tasks: Sequence[Task]) -> None:
-        self._acknowledged += [task.url for task in tasks]
-        self._has_acknowledged.set()
+        self.report_done([task.url for task in tasks])
         self._dry_since_ack = False
+
+    def report_done(self, urls: Sequence[str]) -> None:
+        """Make `collect` return these."""
+        self._acknowledged += urls
+        self._has_acknowledged.set()
 
     def is_drained(self) -> bool:
         return not self._waiting

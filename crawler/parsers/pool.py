@@ -33,7 +33,7 @@ class ParserPool:
     def __init__(self, config: Config) -> None:
         check_settings(config)
         self._settings = frame(dict(config))
-        self._size: int = max(0, config["PARSER_PROCESSES"]) or min(_cores(), 8)
+        self._size: int = max(0, config["PARSER_PROCESSES"]) or min(cores(), 8)
         self._timeout: float = config["PARSER_TIMEOUT"]
         self._memory: int = config["PARSER_MEMORY_MB"]
         self._processes: list[ParserProcess] = []
@@ -172,7 +172,7 @@ class ParserPool:
         return bool(self._long) and self._has_room_for_long()
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 

@@ -24,6 +24,18 @@ _MALLOC = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": st
 _decoder = msgspec.msgpack.Decoder(Parse)
 
 
+def start_module(module: str, channel: socket.socket, *arguments: str) -> "subprocess.Popen[bytes]":
+    """A new interpreter inherits no lock or thread. It gets our import path, which may hold an egg."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module, str(channel.fileno()), *arguments],
+        env=_MALLOC | os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        pass_fds=[channel.fileno()],
+        start_new_session=True,
+    )
+
+
 @dataclass(slots=True)
 class Job:
     content: Content
@@ -56,15 +68,7 @@ class ParserProcess(asyncio.Protocol):
         with theirs:
             for end in (self._socket, theirs):
                 end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
-            # A new interpreter inherits no lock or thread. It gets our import path, which may hold an egg.
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "crawler.parsers.worker", str(theirs.fileno())],
-                env=_MALLOC | os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
+            self._process = start_module("crawler.parsers.worker", theirs)
         loop = asyncio.get_running_loop()
         self._connecting = loop.create_task(loop.create_unix_connection(lambda: self, sock=self._socket))
 

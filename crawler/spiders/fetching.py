@@ -129,7 +129,7 @@ class FetchingSpider(Spider):
         return self.job.rules
 
     def take_job(self, job: Job) -> None:
-        if job.rules is not self.rules:
+        if job.rules != self.rules:
             self.policy = UrlPolicy(job.rules, self.config)
         self.job = job
 

@@ -1,0 +1,1 @@
+"""Fetching on several cores of one machine: each host belongs to one process."""
