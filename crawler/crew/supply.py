@@ -123,7 +123,9 @@ class _Member:
         await asyncio.to_thread(self._process.wait)
         self._orders.close()
 
-    async def _listen(self, reports: asyncio.StreamReader, spider: "FetchingSpider", own: LocalFrontier) -> None:
+    async def _listen(
+        self, reports: asyncio.StreamReader, spider: "FetchingSpider", own: LocalFrontier
+    ) -> None:
         async for report in messages(reports, Report):
             self.is_hungry = report.is_hungry
             spider.outcomes.update(report.outcomes)

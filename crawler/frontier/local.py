@@ -22,7 +22,7 @@ class _Host:
 
 
 class LocalFrontier:
-    """Both `Frontier` and `Supply`. Hosts stand in one line, by the time of their next turn."""
+    """A `Frontier`, and the heart of a `Supply`. Hosts stand in one line, by the time of their next turn."""
 
     def __init__(self, *, per_host: int, on_job: Callable[[Job], None]) -> None:
         self.wake: Callable[[], None] = lambda: None

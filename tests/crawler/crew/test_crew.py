@@ -26,7 +26,9 @@ def sites(serve):
 
 
 def members_of(process):
-    return [child for child in psutil.Process(process.pid).children() if "crawler.crew.member" in child.cmdline()]
+    return [
+        child for child in psutil.Process(process.pid).children() if "crawler.crew.member" in child.cmdline()
+    ]
 
 
 def test_it_is_polite_and_survives_a_death_with_the_index_of_one_process(sites, cobnut, tmp_path):
@@ -50,7 +52,13 @@ def test_it_is_polite_and_survives_a_death_with_the_index_of_one_process(sites, 
 
 @pytest.mark.parametrize(
     ("cores", "settings", "size"),
-    [(2, {}, 1), (8, {}, 4), (64, {}, 8), (8, {"CONCURRENT_REQUESTS": 4}, 1), (8, {"FEEDS": {"a.jl": {}}}, 1)],
+    [
+        (2, {}, 1),
+        (8, {}, 4),
+        (64, {}, 8),
+        (8, {"CONCURRENT_REQUESTS": 4}, 1),
+        (8, {"FEEDS": {"a.jl": {}}}, 1),
+    ],
 )
 def test_its_size_follows_the_cores_unless_the_user_counts_on_one_process(monkeypatch, cores, settings, size):
     monkeypatch.setattr(supply, "cores", lambda: cores)
