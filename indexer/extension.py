@@ -7,6 +7,7 @@ from typing import Self
 
 from crawler.config import Config
 from crawler.cycle.indexing import IndexReport
+from crawler.store.crawldb import CrawlDb
 from crawler.store.layout import CrawlDir
 from crawler.store.sql import connect
 from indexer.sync.conf import builder_for
@@ -42,3 +43,10 @@ class Indexer:
         for remark in report.remarks:
             logger.info(remark)
         return report
+
+    def report_health(self, crawl: CrawlDir) -> None:
+        """Send the crawl's health again, now that the run's totals are recorded."""
+        with open_target(crawl, self._config) as target:
+            if write_health := getattr(target.backend, "write_health", None):
+                with target.turn(), connect(self._config) as sql:
+                    write_health(CrawlDb(crawl.crawldb, sql).manifest.id, sql)

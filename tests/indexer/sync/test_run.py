@@ -8,6 +8,7 @@ from indexer.backends.embedded import EmbeddedBackend
 from indexer.documents.reasons import Reason
 from indexer.extension import Indexer
 from tests.support.crawls import DROP_SECRETS, DropSecrets, MadeCrawl, ended, fetched, url
+from tests.support.indexes import ask
 
 
 @pytest.fixture
@@ -178,3 +179,10 @@ def test_changed_categories_take_effect_and_are_remembered(crawl, tmp_path):
     first.mkdir()
     crawl.sync()
     assert crawl.documents()["/news/a"].type == []
+
+
+def test_health_can_be_reported_without_a_sync(tmp_path, server_index_url):
+    crawl = MadeCrawl(tmp_path / "crawl", INDEX_URL=server_index_url)
+    crawl.add(fetched("/a"), ended("/b", "failed"))
+    Indexer(crawl.config()).report_health(crawl.dir)
+    assert ask("GET", f"{server_index_url}-health/_count")["count"] == 2
