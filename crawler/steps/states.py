@@ -22,7 +22,7 @@ def next_states(attempts: str, old_pages: str, run: int, config: Config) -> str:
     """
     content = ", ".join(
         f"CASE WHEN {'confirmed' if name in _RENEWED else 'gains'} THEN new.{name} "
-        f"WHEN keeps THEN old.{name} END AS {name}"
+        f"WHEN keeps THEN old.{name} ELSE {'new.access' if name == 'access' else 'NULL'} END AS {name}"
         for name in CONTENT_COLUMNS
     )
     return f"""
