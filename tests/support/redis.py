@@ -3,7 +3,6 @@
 import subprocess
 import time
 
-import pytest
 import redis
 
 from tests.support.programs import find_program, free_port
@@ -19,15 +18,20 @@ def wait_until(condition, seconds=90):
 
 
 class RedisServer:
-    def __init__(self, folder, *options, password=None):
+    def __init__(self, folder, *, password=None, tls=None):
+        """`tls` is a PEM file with the certificate and key for `tls_port`."""
         folder.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}"
         self.client = redis.Redis.from_url(self.url, password=password)
         self._command = [
             *(find_program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port)),
-            *("--dir", folder, "--save", "", "--requirepass", password or "", *map(str, options)),
+            *("--dir", folder, "--save", "", "--requirepass", password or ""),
         ]
+        if tls:
+            self.tls_port = free_port()
+            self._command += ["--tls-port", str(self.tls_port), "--tls-auth-clients", "no"]
+            self._command += ["--tls-cert-file", tls, "--tls-key-file", tls]
         self.start()
 
     def start(self):
@@ -48,10 +52,3 @@ class RedisServer:
             return self.client.ping()
         except redis.ConnectionError:
             return False
-
-
-@pytest.fixture
-def redis_server(tmp_path):
-    server = RedisServer(tmp_path / "redis")
-    yield server
-    server.stop()
