@@ -1,5 +1,6 @@
 """Fixtures that run a test on each backend."""
 
+import json
 import os
 import uuid
 from contextlib import contextmanager
@@ -14,10 +15,11 @@ BACKENDS = ["embedded", "server"]
 
 
 def ask(method, url, body=None):
-    """Send a request straight to the server, and return its answer whatever the status."""
-    pool = urllib3.PoolManager(ca_certs=os.environ.get("ELASTICSEARCH_CA_CERTS"), timeout=60)
-    with pool:
-        return pool.request(method, url, json=body, headers=authorization(os.environ)).json()
+    """Send JSON, or ready-made bytes, straight to the server. Return its answer whatever the status."""
+    sent = json.dumps(body) if isinstance(body, dict) else body
+    headers = authorization(os.environ) | {"content-type": "application/json"}
+    with urllib3.PoolManager(ca_certs=os.environ.get("ELASTICSEARCH_CA_CERTS"), timeout=60) as pool:
+        return pool.request(method, url, body=sent, headers=headers).json()
 
 
 @contextmanager

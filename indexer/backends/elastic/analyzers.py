@@ -26,9 +26,9 @@ def language_of(code: str) -> str:
 
 @cache
 def analysis() -> dict[str, Any]:
-    """Return the analyzer `words`, and `stems_LANGUAGE` for each of `LANGUAGES`.
+    """Return the analyzers `words`, `names`, and `stems_LANGUAGE` for each of `LANGUAGES`.
 
-    The latter are for text that has been through `prepare`, and so take a third of the time.
+    Only `words` knows signs and unspaced scripts. They have no stems, and take most of the time.
     """
     # The look-ahead spares the slow look-behind at nearly every character.
     replaced = {f"(?![ a-z]){PUNCTUATION}": f" {BREAK} ", **SIGNS}
@@ -37,12 +37,13 @@ def analysis() -> dict[str, Any]:
     }
     tokenizers = {
         "words": {"type": "pattern", "pattern": _WORD, "group": 0},
-        "prepared": {"type": "char_group", "tokenize_on_chars": _SEPARATORS},
+        "spaced": {"type": "char_group", "tokenize_on_chars": _SEPARATORS},
     }
     filters: dict[str, Any] = {"not_long": {"type": "length", "max": LONGEST_WORD}}
     analyzers = {
         "words": _analyzer("words") | {"char_filter": list(char_filters)},
-        f"stems_{UNSTEMMED}": _analyzer("prepared"),
+        "names": _analyzer("spaced"),
+        f"stems_{UNSTEMMED}": _analyzer("spaced"),
     }
     for language, stemmer in _FILTER_NAMES.items():
         steps = {
@@ -53,13 +54,14 @@ def analysis() -> dict[str, Any]:
         }
         steps[f"{language}_stem"] = {"type": "stemmer", "language": stemmer}
         filters |= steps
-        analyzers[f"stems_{language}"] = _analyzer("prepared", *steps, "asciifolding")
+        analyzers[f"stems_{language}"] = _analyzer("spaced", *steps, "asciifolding")
     return {"char_filter": char_filters, "tokenizer": tokenizers, "filter": filters, "analyzer": analyzers}
 
 
 def _analyzer(tokenizer: str, *filters: str) -> dict[str, Any]:
     return {
         "type": "custom",
+        "char_filter": ["fold"],
         "tokenizer": tokenizer,
         "filter": ["not_long", "lowercase", "asciifolding", *filters],
     }

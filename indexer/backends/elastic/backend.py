@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Self
 
 from crawler.config import Config
 from indexer.backends.base import Held, Rejected
-from indexer.backends.elastic import health, mapping
+from indexer.backends.elastic import health_mapping, mapping
 from indexer.backends.elastic.address import split_index_url
 from indexer.backends.elastic.alias import Alias, Layout
 from indexer.backends.elastic.analyzers import analysis
@@ -40,7 +40,7 @@ class ElasticBackend(ElasticReader):
             return shards | {"analysis": analysis(), "query.default_field": fields}
 
         pages = Alias(server, name, Layout("pages", mapping.FORMAT, mapping.properties, settings))
-        health_layout = Layout("crawl health", health.FORMAT, health.properties, shards.copy)
+        health_layout = Layout("crawl health", health_mapping.FORMAT, health_mapping.properties, shards.copy)
         return cls(
             pages,
             Alias(server, f"{name}-health", health_layout) if config["ELASTICSEARCH_HEALTH"] else None,
@@ -70,4 +70,6 @@ class ElasticBackend(ElasticReader):
     def write_health(self, crawl: str, connection: "sql.Connection") -> None:
         """`connection` has the crawldb's views."""
         if self._health:
-            health.write_health(self._health, self._bulk, crawl, connection)
+            from indexer.backends.elastic.health import write_health
+
+            write_health(self._health, self._bulk, crawl, connection)

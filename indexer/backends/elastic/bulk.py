@@ -19,7 +19,7 @@ _BAD_DOCUMENT = ("mapper_parsing_exception", "document_parsing_exception", "ille
 
 class Change(NamedTuple):
     id: str
-    source: str | None  # JSON; `None` deletes
+    source: bytes | None  # JSON; `None` deletes
     url: str = ""
 
 
@@ -55,7 +55,7 @@ class Bulk:
         batch: list[Change] = []
         room = self.request_bytes
         for change in changes:
-            size = _BYTES_PER_ACTION + len((change.source or "").encode())
+            size = _BYTES_PER_ACTION + len(change.source or b"")
             if batch and (size > room or len(batch) == _MOST_CHANGES):
                 yield batch
                 batch, room = [], self.request_bytes
@@ -108,4 +108,6 @@ class Bulk:
 
 
 def _lines(change: Change) -> tuple[Json, str | None]:
-    return {"index" if change.source else "delete": {"_id": change.id}}, change.source
+    if change.source is None:
+        return {"delete": {"_id": change.id}}, None
+    return {"index": {"_id": change.id}}, change.source.decode()

@@ -1,31 +1,14 @@
-"""Crawl health: a second index, with a document for each URL that the crawldb knows and for each run."""
+"""Keep the health index in step with a crawldb."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
-
+from crawler.store.sql import Connection, literal
 from indexer.backends.elastic.alias import Alias
 from indexer.backends.elastic.bulk import Bulk, Change
-from indexer.backends.elastic.mapping import DATE, KEYWORD, NUMBER
 from indexer.backends.elastic.scan import differences, scan_values, search, term
-
-if TYPE_CHECKING:
-    from crawler.store.sql import Connection
-
-#: Raise this when the fields change. The index is then begun again, and each crawl's next sync refills it.
-FORMAT = 1
-
-_KEYWORDS = ("id", "crawl", "kind", "url", "host", "status", "outcome", "reason", "access")
-_NUMBERS = (
-    *("depth", "http_status", "elapsed_ms", "size", "retries"),
-    *("fetched", "unchanged", "failed", "skipped", "bytes", "indexed", "exit_status", "seconds"),
-    *("bucket", "checksum"),
-)
-_DATES = ("attempted_at", "succeeded_at", "started_at", "finished_at")
+from indexer.sync.spool import stream
 
 # Documents fall into buckets by id. Only the buckets whose sum of checksums differs are compared one by one.
 _BUCKETS = 1024
 _RUNS_BUCKET = _BUCKETS
-_ROWS_AT_ONCE = 2_000
 
 _FAILURES = "('not_found', 'access_denied', 'refused', 'failed', 'deferred')"
 
@@ -78,17 +61,7 @@ _RUNS = f"""
 """
 
 
-def properties() -> dict[str, Any]:
-    return {
-        **dict.fromkeys(_KEYWORDS, KEYWORD),
-        **dict.fromkeys(_NUMBERS, NUMBER),
-        **dict.fromkeys(_DATES, DATE),
-        "url": {"type": "keyword", "ignore_above": 8191},
-        "is_failing": {"type": "boolean"},
-    }
-
-
-def write_health(alias: Alias, bulk: Bulk, crawl: str, sql: "Connection") -> None:
+def write_health(alias: Alias, bulk: Bulk, crawl: str, sql: Connection) -> None:
     """Send what differs between the index and the views `crawldb` and `runs`."""
     if (index := alias.ensure()).is_outdated:
         alias.swap(index.name, alias.create_next())
@@ -101,14 +74,14 @@ def write_health(alias: Alias, bulk: Bulk, crawl: str, sql: "Connection") -> Non
     if buckets:
         query = {"bool": {"filter": [term("crawl", crawl), {"terms": {"bucket": buckets}}]}}
         held = scan_values(alias.server, alias.name, query, "checksum")
-        changes = (Change(id, row and row[2]) for id, row in differences(_rows(sql, buckets), held))
+        chosen = f"bucket IN ({', '.join(map(str, buckets))})"
+        wanted = stream(sql, f"SELECT id, checksum, encode(source) FROM health WHERE {chosen} ORDER BY id")
+        changes = (Change(id, row[2] if row else None) for id, row in differences(wanted, held))
         bulk.send(alias.name, changes, is_alias=True)
         alias.refresh(alias.name)
 
 
-def _define_health(sql: "Connection", crawl: str) -> None:
-    from crawler.store.sql import literal
-
+def _define_health(sql: Connection, crawl: str) -> None:
     def documents(rows: str, bucket: str) -> str:
         return f"""
             SELECT
@@ -137,10 +110,3 @@ def _checksums(alias: Alias, crawl: str) -> dict[int, int]:
     body = {"query": term("crawl", crawl), "size": 0, "aggregations": {"buckets": sums}}
     found = search(alias.server, alias.name, body)["aggregations"]["buckets"]["buckets"]
     return {bucket["key"]: int(bucket["sum"]["value"]) for bucket in found}
-
-
-def _rows(sql: "Connection", buckets: list[int]) -> Iterator[tuple[str, int, str]]:
-    chosen = ", ".join(map(str, buckets))
-    result = sql.execute(f"SELECT id, checksum, source FROM health WHERE bucket IN ({chosen}) ORDER BY id")
-    while rows := result.fetchmany(_ROWS_AT_ONCE):
-        yield from rows

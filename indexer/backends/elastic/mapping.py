@@ -8,7 +8,6 @@ import msgspec
 
 from indexer.backends.elastic.analyzers import LANGUAGES, language_of
 from indexer.document import Document
-from indexer.query.analysis import prepare
 from indexer.query.clauses import KeywordField, NameField, TextField
 from indexer.query.fields import keywords, link_factor, names, texts
 
@@ -18,10 +17,8 @@ FORMAT = 1
 OWN_FIELDS = [field.name for field in fields(Document)]
 #: These are searched just as the document holds them.
 _SEARCHED_AS_IS = frozenset({"title", "headings", "anchor", "content", "id", "host", "filetype", "lang"})
-_STEMMED_TEXTS: tuple[TextField, ...] = ("title", "headings", "anchor", "content")
-_STEMMED_NAMES: tuple[NameField, ...] = ("title_name", "headings_name", "anchor_name")
 #: These are indexed a second time, by their stems in the page's language.
-STEMMED_FIELDS = _STEMMED_TEXTS + _STEMMED_NAMES
+STEMMED_FIELDS = ("title", "headings", "anchor", "content", "title_name", "headings_name", "anchor_name")
 
 _DATES = ("tstamp", "date")
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -48,13 +45,13 @@ def stems_path(field: str, language: str) -> str:
 def properties() -> dict[str, Any]:
     searched: dict[str, Any] = {
         **dict.fromkeys(get_args(TextField), _TEXT),
-        **dict.fromkeys(get_args(NameField), _TEXT | {"index_options": "freqs"}),
+        **dict.fromkeys(get_args(NameField), _unphrased("names")),
         **dict.fromkeys(get_args(KeywordField), KEYWORD),
     }
-    stemmed = {}
-    for language in LANGUAGES:
-        stems = {"type": "text", "analyzer": f"stems_{language}", "index_options": "freqs"}
-        stemmed[language] = {"properties": dict.fromkeys(STEMMED_FIELDS, stems)}
+    stemmed = {
+        language: {"properties": dict.fromkeys(STEMMED_FIELDS, _unphrased(f"stems_{language}"))}
+        for language in LANGUAGES
+    }
     derived = {name: kind for name, kind in searched.items() if name not in _SEARCHED_AS_IS}
     return {
         **{name: kind for name, kind in searched.items() if name in _SEARCHED_AS_IS},
@@ -72,19 +69,19 @@ def properties() -> dict[str, Any]:
     }
 
 
-def to_source(document: Document) -> str:
+def _unphrased(analyzer: str) -> dict[str, str]:
+    return {"type": "text", "analyzer": analyzer, "index_options": "freqs"}
+
+
+def to_source(document: Document) -> bytes:
     """Raise `ValueError` or `OverflowError` for a document that JSON cannot hold."""
-    text, named = texts(document), names(document)
-    searched: dict[Any, Any] = {**text, **named, **keywords(document)}
+    searched: dict[Any, Any] = {**texts(document), **names(document), **keywords(document)}
     derived = {name: value for name, value in searched.items() if name not in _SEARCHED_AS_IS}
-    derived[language_of(document.lang)] = {
-        **{name: prepare("\n".join(text[name])) for name in _STEMMED_TEXTS},
-        **{name: named[name] for name in _STEMMED_NAMES},
-    }
+    derived[language_of(document.lang)] = {name: searched[name] for name in STEMMED_FIELDS}
     derived["link_factor"] = link_factor(document)
     source = {name: getattr(document, name) for name in OWN_FIELDS}
     source |= {name: _EPOCH + source[name] * _MICROSECOND for name in _DATES}
-    return _encode(source | {"search": derived}).decode()
+    return _encode(source | {"search": derived})
 
 
 def from_source(source: dict[str, Any]) -> Document:

@@ -16,7 +16,7 @@ from indexer.backends.elastic.server import Json
 from indexer.backends.elastic.translate import affordable_languages, needs_languages, translate
 from indexer.document import Document
 from indexer.query.analysis import words
-from indexer.query.clauses import Clause, Everything, Leaf, Prefix, Sum, TextField
+from indexer.query.clauses import Clause, Everything, Leaf, Prefix, Sum, TextField, without_rewards
 from indexer.query.fields import texts
 
 _ORDERS = {"score": {"_score": {"order": "desc"}}, "newest": {"date": "desc"}, "oldest": {"date": "asc"}}
@@ -37,9 +37,9 @@ class ElasticReader:
         self._is_ours = False
 
     def search(self, search: Search) -> Matches:
-        query = self._query(search.query)
-        by_score = search.sort == "score"
-        if by_score and search.limit:
+        by_score = search.sort == "score" and search.limit > 0
+        query = self._query(search.query if by_score else without_rewards(search.query))
+        if by_score:
             query = {"function_score": {"query": query, "functions": [_LINK_FACTOR]}}
         body = {
             "query": query,
@@ -79,7 +79,7 @@ class ElasticReader:
         return [next((hit["_score"] for hit in _hits(answer)), None) for answer in answers["responses"]]
 
     def terms(self, field: str, prefix: str, limit: int, within: Clause | None) -> list[tuple[str, int]]:
-        within = within or Everything()
+        within = without_rewards(within or Everything())
         if field in get_args(TextField):
             return self._words(field, prefix, limit, within)  # type: ignore[arg-type]
         values = _commonest(

@@ -13,7 +13,7 @@ _MOST_CLAUSES = 1000
 def translate(clause: Clause, languages: Sequence[str] = ()) -> Json:
     """A word's other forms are looked for in `languages`, each of which has its own fields."""
     match clause:
-        case Match(field, (word,), weight, stemmed=True) if languages and field in STEMMED_FIELDS:
+        case Match(field, (word,), weight, stemmed=True) if languages and _has_stem(field, word):
             fields = [stems_path(field, language) for language in languages]
             return {"multi_match": {"query": word, "fields": fields, "boost": weight}}
         case Match(field, (word,), weight):
@@ -61,6 +61,11 @@ def _count(clause: Clause) -> tuple[int, int]:
         counts = [_count(child) for child in clause.must + clause.should + clause.must_not]
         return sum(plain for plain, _ in counts), sum(stemmed for _, stemmed in counts)
     return (0, 1) if isinstance(clause, Match) and clause.stemmed else (1, 0)
+
+
+def _has_stem(field: str, word: str) -> bool:
+    """A word of an unspaced script, which the stemmed fields do not split off, is one character."""
+    return field in STEMMED_FIELDS and len(word) > 1
 
 
 def _scoring(weight: float, query: Json) -> Json:

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from crawler.config.load import load_config
 from indexer.backends import open_backend
+from indexer.backends.base import Search
 from indexer.query.analysis import words
+from indexer.query.clauses import Match
 from indexer.query.stemming import STEMMERS
 from indexer.search import Searcher
 from tests.support.documents import document, names
@@ -14,6 +16,8 @@ from tests.support.indexes import ask, scratch_index
 
 DOCUMENTS = [
     *(document(code, "alpha", lang=code) for code in STEMMERS),
+    document("whole", "a page", headings=["東京都"], lang="ja"),
+    document("part", "a page", headings=["東京都の地図"], lang="ja"),
     document(
         "guide", "Connecting in C++", title="Café guide", anchor=["handbook"], boost=2.0, segment="2024"
     ),
@@ -58,6 +62,12 @@ def test_the_server_finds_the_same_words(index, text):
 def test_direct_queries(index, query):
     hits = ask("POST", f"{index[0]}/_search", {"query": {"query_string": {"query": query}}})["hits"]["hits"]
     assert [hit["_source"]["url"] for hit in hits] == ["http://example.test/guide"]
+
+
+@pytest.mark.parametrize("stemmed", [False, True])
+def test_a_name_in_an_unspaced_script_matches_only_whole(index, stemmed):
+    found = index[1].reader.search(Search(Match("headings_name", ("東京都",), stemmed=stemmed)))
+    assert [page.url for _, page in found.documents] == ["http://example.test/whole"]
 
 
 def test_a_long_query_fits_with_every_language_present(index):
