@@ -117,6 +117,8 @@ class Run:
         totals = summary.totals(record)
         db.add(RUNS, "SELECT " + ", ".join(f"{number} AS {name}" for name, number in totals.items()))
         db.commit()
+        if self._indexer:
+            self._indexer.report_health(self._crawl)
         return summary
 
     def _open(self, seeds: list[Seed], rules: Rules) -> None:

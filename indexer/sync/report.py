@@ -75,6 +75,8 @@ def _remarks(plan: Plan) -> list[str]:
         "Documents that stay although the crawldb has no content for them": (
             f"held ANTI JOIN {unconfirmed} USING (url)"
         ),
-        "Deletions that wait for the crawl's end, or for --confirm-deletes": "deletions WHERE action = 'postpone'",
+        "Deletions that wait for the crawl's end, or for --confirm-deletes": (
+            "deletions WHERE action = 'postpone'"
+        ),
     }
     return [f"{text}: {count:,}." for text, rows in counted.items() if (count := plan.count(rows))]

@@ -173,17 +173,16 @@ def test_watch_follows_a_crawl_and_ends_cleanly(crawl, cobnut):
     assert (watcher.returncode, "Traceback" in errors) == (0, False)
 
 
-def test_a_real_crawl_from_seed_metadata_to_a_lost_crawldb(cobnut, serve, tmp_path, index_url):
+def test_a_real_crawl_from_seed_metadata_to_a_lost_crawldb(crawl, run, cobnut, serve, tmp_path, index_url):
     keywords = f'<meta name="keywords" content="{"k" * 40_000}"><meta name="author" content="Ops">'
     site = serve(
         {"/": page("Home", links=[("/a", "orchard"), "/b"]), "/a": page("A", head=keywords), "/b": "b"}
     )
     (tmp_path / "seeds.txt").write_text(f"{site.url()}\tteam=platform\n")
-    (tmp_path / "conf").mkdir()
     (tmp_path / "conf/crawl-urltype-fruit.txt").write_text("+/a$")
 
     def found(query):
-        return sorted(hit["url"] for hit in cobnut.json("search", query, "--index", index_url)["hits"])
+        return sorted(hit["url"] for hit in run("search", query, "--index", index_url)["hits"])
 
     cobnut("crawl", "seeds.txt", "-delay", 0, "--index", index_url)
     assert found("platform") == [site.url()]
@@ -193,4 +192,4 @@ def test_a_real_crawl_from_seed_metadata_to_a_lost_crawldb(cobnut, serve, tmp_pa
     site.pages = {"/": page("Home"), "/a": site.pages["/a"]}
     cobnut("crawl", "seeds.txt", "-delay", 0, "--index", index_url)
     assert found("lang:en") == [site.url(), site.url("/a")]
-    assert cobnut.json("index", "--index", index_url)["indexed"] == 2
+    assert run("index", "--index", index_url)["indexed"] == 2
