@@ -3,11 +3,11 @@
 from functools import lru_cache
 from hashlib import md5
 from http.client import responses
-from time import time_ns
 
 from scrapy import Request
 from scrapy.http import Response
 
+from crawler import clock
 from crawler.fetch.visit import Hop, NotFetched, Redirected, Visit
 from crawler.records import Content, Fetch, Outcome
 
@@ -16,6 +16,7 @@ REDIRECTS = (*PERMANENT, 302, 303, 307)
 #: The flag of a response whose body is past the size limit.
 TOO_LARGE = "too_large"
 
+_LONGEST_VALIDATOR = 512
 _OUTCOMES = {
     401: Outcome.ACCESS_DENIED,
     403: Outcome.ACCESS_DENIED,
@@ -57,8 +58,8 @@ def from_response(response: Response) -> tuple[list[Fetch], Content | None]:
         content = _describe(fetch, visit, response)
     elif status == 304 and not visit.hops and (visit.task.etag or visit.task.last_modified):
         fetch.outcome, fetch.digest = Outcome.NOT_MODIFIED, visit.task.digest
-        fetch.etag = _header(response, b"Etag") or visit.task.etag
-        fetch.last_modified = _header(response, b"Last-Modified") or visit.task.last_modified
+        etag, last_modified = _validators(response)
+        fetch.etag, fetch.last_modified = etag or visit.task.etag, last_modified or visit.task.last_modified
     else:
         fetch.outcome, fetch.reason = _OUTCOMES.get(status, Outcome.FAILED), status_reason(status)
     return _chain(visit, fetch), content
@@ -81,14 +82,13 @@ def from_failure(request: Request, exception: BaseException) -> list[Fetch]:
 def _describe(fetch: Fetch, visit: Visit, response: Response) -> Content | None:
     body, task = response.body, visit.task
     fetch.content_type = _header(response, b"Content-Type")
-    fetch.last_modified = _header(response, b"Last-Modified")
     fetch.robots_header = visit.robots_header
     if TOO_LARGE in response.flags:
         # With no validators, the next fetch gets the file if the limit has been raised.
-        body, fetch.last_modified = b"", ""
+        body = b""
         fetch.reason = "larger than the size limit, so only its name is indexed; raise DOWNLOAD_MAXSIZE"
     else:
-        fetch.etag = _header(response, b"Etag")
+        fetch.etag, fetch.last_modified = _validators(response)
     if body:
         fetch.size, fetch.digest = len(body), md5(body, usedforsecurity=False).hexdigest()
         if (fetch.digest, fetch.url, fetch.robots_header) == (task.digest, task.url, task.robots_header):
@@ -110,7 +110,7 @@ def _chain(visit: Visit, last: Fetch) -> list[Fetch]:
 
 
 def _fetch(visit: Visit, url: str, outcome: Outcome, status: int = 0) -> Fetch:
-    return Fetch(url, outcome, time_ns() // 1000, visit.task.depth, http_status=status, access=visit.access)
+    return Fetch(url, outcome, clock.now(), visit.task.depth, http_status=status, access=visit.access)
 
 
 def _redirect(visit: Visit, hop: Hop) -> Fetch:
@@ -122,6 +122,16 @@ def _redirect(visit: Visit, hop: Hop) -> Fetch:
 
 def _header(response: Response, name: bytes) -> str:
     return (response.headers.get(name) or b"").decode("latin-1")
+
+
+def _validators(response: Response) -> tuple[str, str]:
+    """Return ETag and Last-Modified, less any that would spoil the next request."""
+    etag, modified = (
+        value if len(value) <= _LONGEST_VALIDATOR and value.isascii() and value.isprintable() else ""
+        for value in (_header(response, b"Etag"), _header(response, b"Last-Modified"))
+    )
+    # A page that changed in this very second may change again under the same date.
+    return etag, "" if modified and modified == _header(response, b"Date") else modified
 
 
 @lru_cache(maxsize=1024)

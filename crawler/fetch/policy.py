@@ -25,5 +25,9 @@ class PolicyMiddleware:
 
     def process_request(self, request: Request) -> None:
         visit = visit_of(request)
-        if visit and not errand_of(request) and (reason := self._crawler.spider.policy.rejection(visit.url)):
+        if visit is None:
+            return
+        if not errand_of(request) and (reason := self._crawler.spider.policy.rejection(visit.url)):
             raise NotFetched(Outcome.FILTERED, reason)
+        # Otherwise Scrapy parses the whole URL to find its scheme.
+        request.meta["download_handler"] = request.url.partition(":")[0]

@@ -62,11 +62,13 @@ class RetryMiddleware:
             self._closed_until[origin_of(request.url)] = monotonic() + min(asked, _LONGEST_DEFERRAL)
             raise NotFetched(Outcome.DEFERRED, _LONG_PAUSE, status)
         retry = None
-        if status in self._statuses:
+        visit = visit_of(request)
+        # Only a visit can be made to wait, and a busy host must not be asked again at once.
+        if status in self._statuses and (visit or status not in _BUSY):
             retry = self._retry(request, self._times, busy=status in _BUSY)
         elif self._failures and not errand_of(request):
             self._failures.pop(origin_of(request.url), None)
-        if visit := visit_of(request):
+        if visit:
             if asked is not None:
                 visit.pause = asked
             elif status == 429:

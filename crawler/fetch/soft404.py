@@ -7,7 +7,6 @@ import re
 from dataclasses import dataclass, field
 from hashlib import md5
 from pathlib import PurePosixPath
-from time import time_ns
 from typing import Self
 from urllib.parse import unquote
 
@@ -17,6 +16,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 
+from crawler import clock
 from crawler.fetch.errands import Errand, errand_of, onward
 from crawler.fetch.origins import is_index_page
 from crawler.fetch.protocols.reach import rules_of
@@ -32,6 +32,11 @@ _NOT_FOUND = re.compile(
     r"|nicht gefunden|introuvable|non trouv|n(?:o|ão) encontrad|non trovat|niet gevonden|hittades inte"
     r"|nie znaleziono|не найден|見つかりません|不存在|未找到|찾을 수 없"
 )
+_LABELS = (
+    re.compile(rb"<(?:title|TITLE)[^<>]{0,200}>([^<]{0,200})"),
+    re.compile(rb"<[hH]1[^<>]{0,200}>(?:\s{0,80}<[^<>]{0,200}>){0,3}([^<]{0,200})"),
+)
+_LABELS_WITHIN = 32 * 1024
 _MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)|<[^<>]*>", re.DOTALL)
 _WORD = re.compile(r"\w+")
 _LARGEST_ERROR_PAGE = 512 * 1024
@@ -107,7 +112,7 @@ class Soft404Middleware:
                 Fetch(
                     twin.url,
                     Outcome.NOT_FOUND,
-                    time_ns() // 1000,
+                    clock.now(),
                     twin.depth,
                     0.0,
                     REASON,
@@ -165,13 +170,9 @@ def _key(response: Response) -> BodyKey:
 
 
 def _says_not_found(body: bytes) -> bool:
-    head = body[:16_384].lower()
-    for opening, closing in ((b"<title", b"</title"), (b"<h1", b"</h1")):
-        if (start := head.find(opening)) >= 0:
-            text = head[start : start + 400].partition(closing)[0].partition(b">")[2]
-            if _NOT_FOUND.search(text.decode(errors="replace").lower()):
-                return True
-    return False
+    labels = (label.search(body, 0, _LABELS_WITHIN) for label in _LABELS)
+    text = b"|".join([found[1] for found in labels if found])
+    return bool(_NOT_FOUND.search(text.decode(errors="replace").lower()))
 
 
 def _matches(known: _Origin, url: str, page: Response, says_so: bool) -> bool:

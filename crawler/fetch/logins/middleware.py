@@ -118,7 +118,7 @@ class Logins:
 
 
 def _refuse_special_pages(url: str, account: Account) -> None:
-    if account.is_logout(url):
+    if url.startswith("http") and account.is_logout(url):
         raise NotFetched(Outcome.REFUSED, "it looks like a logout link, which would end the session")
     if account.is_login_page(url):
         raise NotFetched(Outcome.FILTERED, "it is the login page")

@@ -189,7 +189,7 @@ class _Exchange:
                 chunks.append(chunk)
                 if not self._transfer.add(chunk):
                     return chunks
-                self._transfer.extend_deadline()
+                await self._transfer.prepare_for_more()
             await stream.finish()
         finally:
             stream.close()

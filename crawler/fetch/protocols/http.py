@@ -1,5 +1,6 @@
 """HTTP and HTTPS on aiohttp, with the address guard at the moment of connecting."""
 
+import asyncio
 import errno
 import os
 import socket
@@ -30,6 +31,7 @@ from crawler.fetch.visit import TransportError, visit_of
 from crawler.urls.parts import origin_of
 
 _IDLE_CONNECTIONS = 256  # with the busy ones, well within the usual 1,024 open files
+_LARGE_BODIES_AT_ONCE = 3  # so that many endless responses together take bounded memory
 _JARS_KEPT = 20_000
 _LONGEST_HEADER = 64 * 1024
 
@@ -79,6 +81,7 @@ class HttpHandler:
             {name: value for name, value in config["DEFAULT_REQUEST_HEADERS"].items() if value}
         )
         self._jars: Recent[str, Jar] = Recent(_JARS_KEPT)
+        self._large_places = asyncio.Semaphore(_LARGE_BODIES_AT_ONCE)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         aiohttp.set_zlib_backend(isal_zlib)
 
@@ -114,7 +117,7 @@ class HttpHandler:
         try:
             url = URL(request.url, encoded=True)
             proxy = request.meta.get("proxy") or self._proxy.url_for(url.raw_host or "")
-            async with Transfer(request, self._config) as transfer:
+            async with Transfer(request, self._config, large_places=self._large_places) as transfer:
                 if proxy:
                     await self._check_behind_proxy(url)
                 async with self._session(to_proxy=bool(proxy)).request(
@@ -131,7 +134,7 @@ class HttpHandler:
                     body = answer.content
                     if transfer.wants(answer.content_length):
                         while transfer.add(await body.readany()) and not body.at_eof():
-                            transfer.extend_deadline()
+                            await transfer.prepare_for_more()
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             raise _explained(error) from None
         return transfer.response(answer.status, answer.raw_headers)

@@ -14,12 +14,21 @@ from crawler.fetch.outcome import TOO_LARGE
 from crawler.fetch.visit import TransportError
 
 _BYTES_THAT_EARN_A_SECOND = 16_000
+_LARGE = 8 << 20
 
 
 class Transfer:
     """Gathers one body. As a context, it ends a request that stalls, drips or takes too long."""
 
-    def __init__(self, request: Request, config: Config, *, may_stall: bool = False) -> None:
+    def __init__(
+        self,
+        request: Request,
+        config: Config,
+        *,
+        may_stall: bool = False,
+        large_places: asyncio.Semaphore | None = None,
+    ) -> None:
+        self._large_places, self._has_place = large_places, False
         self._request = request
         self._max_size: float = request.meta.get("download_maxsize", config["DOWNLOAD_MAXSIZE"]) or float(
             "inf"
@@ -50,6 +59,8 @@ class Transfer:
                 ) from None
             raise TransportError(f"timed out: the server does not answer ({setting})", retries=1) from None
         finally:
+            if self._large_places and self._has_place:
+                self._large_places.release()
             if error:
                 self._chunks.clear()  # The traceback would keep them alive.
 
@@ -65,7 +76,14 @@ class Transfer:
         self._too_large = self._size > self._max_size
         return not self._too_large
 
-    def extend_deadline(self) -> None:
+    async def prepare_for_more(self) -> None:
+        """Move the deadline on. A body that has grown large first waits for a place among the large."""
+        if self._large_places and self._size > _LARGE and not self._has_place:
+            self._timeout.reschedule(None)
+            clock = asyncio.get_running_loop().time
+            began = clock()
+            self._has_place = await self._large_places.acquire()
+            self._started += clock() - began
         self._timeout.reschedule(self._deadline())
 
     def response(self, status: int, header_pairs: Iterable[tuple[bytes, bytes]]) -> Response:

@@ -33,6 +33,7 @@ from crawler.fetch.render.tab import Tab
 
 _SCRIPTS_KEPT = 64
 _LARGEST_SCRIPT_KEPT = 4 << 20
+_NO_SANDBOX = "Chromium's sandbox cannot run here; see chromium_sandbox in PLAYWRIGHT_LAUNCH_OPTIONS"
 _GRACE = 10  # seconds past RENDER_TIMEOUT for the browser to open a tab and hand over the page
 
 
@@ -96,7 +97,8 @@ class Rendering:
                 Outcome.FAILED, "rendering failed: a script never ends (RENDER_TIMEOUT)"
             ) from None
         except Error as error:
-            raise NotFetched(Outcome.FAILED, f"rendering failed: {error.message.splitlines()[0]}") from None
+            cause = _NO_SANDBOX if "sandboxing failed" in error.message else error.message.partition("\n")[0]
+            raise NotFetched(Outcome.FAILED, f"rendering failed: {cause}") from None
 
     async def _load(self, request: Request) -> Response:
         """Fetch what a page asks for, within the page's own turn at the host, as a browser would."""

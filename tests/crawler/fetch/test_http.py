@@ -145,6 +145,24 @@ def test_a_server_that_misbehaves_costs_one_page(raw_server, session, talk, outc
     assert reason in result.reason
 
 
+def test_many_endless_responses_take_bounded_memory(raw_server, session):
+    url = raw_server(repeating(HEAD + b"\r\n", b"x" * MEGABYTE))
+    fetch = session(url, ROBOTSTXT_OBEY=False)
+    tracemalloc.start()
+    results = fetch.many([url] * 8)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert all("DOWNLOAD_MAXSIZE" in result.reason for result in results)
+    assert peak < 300 * MEGABYTE
+
+
+def test_a_validator_that_could_not_be_relied_on_is_not_kept(raw_server, session):
+    now = b"Mon, 04 Jan 2021 00:00:00 GMT"
+    url = raw_server(saying(HEAD + b"ETag: \xff\r\nDate: %b\r\nLast-Modified: %b\r\n\r\ntext" % (now, now)))
+    result = session(url)(url)
+    assert (result.outcome, result.etag, result.last_modified) == (Outcome.SUCCESS, "", "")
+
+
 def test_idle_connections_are_bounded(serve, session, monkeypatch):
     monkeypatch.setattr(http, "_IDLE_CONNECTIONS", 4)
     site = serve({"/": PAGE})

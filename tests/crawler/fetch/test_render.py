@@ -1,5 +1,6 @@
 """One browser renders every page here, since starting it is what costs."""
 
+import json
 import subprocess
 import sys
 
@@ -10,6 +11,9 @@ from crawler.records import Outcome
 from tests.support.fetching import Session
 from tests.support.programs import ROOT, find_program
 from tests.support.site import Reply, Site, page, redirect
+
+# Containers often lack what Chromium's sandbox needs, and these pages are our own.
+BROWSER = {"PLAYWRIGHT_LAUNCH_OPTIONS": {"chromium_sandbox": False}}
 
 
 def app(script):
@@ -53,7 +57,7 @@ def world():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TOKEN", "opensesame")
         logins = {private.url(""): {"type": "bearer", "secret_env": "TOKEN", "label": "hr"}}
-        fetch = Session(public.url(), private.url(), RENDER_URLS=["/app/"], LOGINS=logins)
+        fetch = Session(public.url(), private.url(), RENDER_URLS=["/app/"], LOGINS=logins, **BROWSER)
     yield fetch, *sites
     fetch.close()
     for site in sites:
@@ -91,11 +95,20 @@ def test_a_page_whose_data_fails_does_not_replace_the_good_one(world):
 def test_a_script_that_never_ends_costs_one_page(serve, session, monkeypatch):
     find_program("chromium")
     site = serve({"/spin": app("while (true) {}"), "/": page("Home")})
-    fetch = session(site.url(), RENDER_URLS=["."], RENDER_TIMEOUT=1)
+    fetch = session(site.url(), RENDER_URLS=["."], RENDER_TIMEOUT=1, **BROWSER)
     with monkeypatch.context() as patch:
         patch.setattr("crawler.fetch.render.middleware._GRACE", 2)
         assert "RENDER_TIMEOUT" in fetch(site.url("/spin")).reason
     assert fetch(site.url()).outcome is Outcome.SUCCESS
+
+
+def test_a_crawl_finds_the_text_and_the_links_that_scripts_make(serve, cobnut):
+    find_program("chromium")
+    script = "document.body.innerHTML = 'walnut <a href=/' + 'next>on</a>'"
+    site = serve({"/": app(script), "/next": page("Next", "walnut")})
+    options = f"PLAYWRIGHT_LAUNCH_OPTIONS={json.dumps(BROWSER['PLAYWRIGHT_LAUNCH_OPTIONS'])}"
+    cobnut("crawl", site.url(), "-delay", 0, "-s", "RENDER_URLS=/$", "-s", options)
+    assert cobnut.json("search", "walnut")["total"] == 2
 
 
 def test_a_missing_browser_is_named(session):
