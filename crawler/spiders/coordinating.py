@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from crawler.cycle.plans import FetchlistPlan
+from crawler.crew.supply import Crew, crew_size
 from crawler.frontier.base import Supply
 from crawler.frontier.feeder import Feeder, Plan
 from crawler.frontier.local import LocalFrontier
@@ -30,9 +30,10 @@ class CoordinatingSpider(SharingSpider):
 
             self.supply = self._cluster = RedisSupply(self, self.share(is_coordinator=True))
         else:
-            self.frontier = self.supply = LocalFrontier(
+            self.frontier = own = LocalFrontier(
                 per_host=self.config["CONCURRENT_REQUESTS_PER_DOMAIN"], on_job=self.take_job
             )
+            self.supply = Crew(self, own, crew_size(self.config))
         self.feeder: Feeder | None = None
         #: Closed when the last step has ended, so that no lock is given up under a running step.
         self.resources = ExitStack()
@@ -45,11 +46,10 @@ class CoordinatingSpider(SharingSpider):
         self.phase = "fetching"
         self.feeder = Feeder(plan, self.supply, self.step)
         if self._cluster:
-            segment = plan.segment.name if isinstance(plan, FetchlistPlan) else None
-            await self._cluster.open(plan.job(), scope=segment or "crawl")
+            segment = getattr(self, "segment", None)
+            await self._cluster.open(plan.job(), scope=segment.name if segment else "crawl")
         await self.feeder.run()
-        if self._cluster:
-            await self._cluster.close()
+        await self.supply.close()
         await self.parsers.close()
 
     def has_task(self, url: str) -> bool:
@@ -57,7 +57,6 @@ class CoordinatingSpider(SharingSpider):
 
     async def closed(self, reason: str) -> None:
         await super().closed(reason)
-        if self._cluster:
-            await self._cluster.close()
+        await self.supply.close()
         await self.step(self.resources.close)
         self._steps.shutdown()
