@@ -38,9 +38,9 @@ def crawl(pages, missing, fallback):
     random.Random(1).shuffle(paths)
     site = Site(pages, fallback=fallback)
     fetch = Session(site.url())
-    outcomes = {
-        path: outcome for result in fetch.many(map(site.url, paths)) for path, outcome in result.story()
-    }
+    records = [record for result in fetch.many(map(site.url, paths)) for record in result.fetches]
+    records.sort(key=lambda record: record.fetched_at)
+    outcomes = {record.url.removeprefix(site.url("")): record.outcome for record in records}
     fetch.close()
     site.stop()
     gone = {path for path, outcome in outcomes.items() if outcome is Outcome.NOT_FOUND}
@@ -58,7 +58,7 @@ def main():
     for name in ("python",) if args.quick else ("python", "django", "apache"):
         folder = folder_of(name)
         files = sorted(filter(Path.is_file, folder.rglob("*.html")))[: args.pages]
-        home = (folder / "index.html").read_bytes()
+        home = (folder / ("en/index.html" if name == "apache" else "index.html")).read_bytes()
         pages = {"/": home} | {f"/{file.relative_to(folder)}": file.read_bytes() for file in files}
         missing = [
             path.replace(".html", "-old.html")
