@@ -6,7 +6,7 @@ from pathlib import Path
 from crawler.commands.options import CommandParser, config_from
 from crawler.commands.output import warn
 from crawler.commands.stepping import add_needless_flags, report
-from crawler.config.seeds import read_seeds
+from crawler.config.seeds import read_batches
 from crawler.steps.generate import free_segment
 from crawler.steps.inject import hold_list
 from crawler.store.sql import connect, value
@@ -26,7 +26,7 @@ def add_arguments(parser: CommandParser) -> None:
 
 def run(args: Namespace) -> int:
     config = config_from(args)
-    seeds = read_seeds([args.urls], Normalizer.from_settings(config))
+    seeds = read_batches([args.urls], Normalizer.from_settings(config))
     with connect(config) as sql:
         rules = hold_list(sql, seeds, choose_rules(None, config=config), config, warn)
         segment = free_segment(sql, "seed_lines", args.segments, rules, config)

@@ -1,6 +1,5 @@
 """`cobnut inject`: add seeds to a crawldb, which is created if need be."""
 
-import gc
 from argparse import Namespace
 from itertools import chain
 from pathlib import Path
@@ -10,7 +9,7 @@ from crawler.commands.options import CommandParser, config_from
 from crawler.commands.output import warn
 from crawler.commands.stepping import add_crawldb, add_needless_flags, crawldb_at, report
 from crawler.config.dmoz import Selection, read_dmoz
-from crawler.config.seeds import Seed, read_seeds
+from crawler.config.seeds import Seed, in_batches, read_batches
 from crawler.errors import CobnutError, InputError
 from crawler.steps.inject import add_seeds, hold_list, keep_unstated
 from crawler.steps.upkeep import adopt_settings
@@ -46,11 +45,10 @@ def run(args: Namespace) -> int:
     if not args.dmozfile and selection_from(args) != Selection():
         raise InputError("-subset, -skew and -topic choose from a dump. Name it with -dmozfile.")
     normalizer = Normalizer.from_settings(config)
-    seeds = read_seeds([*args.seeds, *args.urlfile], normalizer)
+    seeds = read_batches([*args.seeds, *args.urlfile], normalizer)
     if args.dmozfile:
         urls = read_dmoz(args.dmozfile, selection_from(args), normalizer)
-        seeds = chain(seeds, (Seed(url, where=str(args.dmozfile)) for url in urls))
-    gc.set_threshold(10**6)  # Seeds hold no cycles, and looking for some would take a third of the time.
+        seeds = chain(seeds, in_batches(Seed(url, where=str(args.dmozfile)) for url in urls))
 
     with connect(config) as sql:
         # The lists are read first, so that a mistake in one leaves nothing behind.

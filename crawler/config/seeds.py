@@ -2,11 +2,12 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import chain, islice
 from pathlib import Path
+from typing import Self
 
 from crawler.config.seedrows import Columns
 from crawler.config.textfile import read_lines
@@ -25,6 +26,7 @@ _SCORE, _INTERVAL, _FIXED_INTERVAL = _KEYS = (
     "nutch.fetchinterval.fixed",
 )
 _LINES_BEFORE_HEADER = 20
+_BATCH = 50_000
 _LONGEST_INTERVAL = 2**31 - 1
 
 
@@ -41,12 +43,47 @@ class Seed:
     where: str = ""
 
 
+@dataclass(slots=True)
+class SeedBatch:
+    """Most lines are a URL and nothing else, and millions are read faster with no `Seed` for each."""
+
+    #: One for each line, and None for a line that holds no seed.
+    urls: list[str | None]
+    #: The seeds that are more than a URL, by position.
+    detailed: dict[int, Seed]
+    file: Path | None = None
+    first_line: int = 1
+
+    @classmethod
+    def of(cls, seeds: Sequence[Seed]) -> Self:
+        return cls([seed.url for seed in seeds], dict(enumerate(seeds)))
+
+    def __iter__(self) -> Iterator[Seed]:
+        return (self.seed_at(position) for position, url in enumerate(self.urls) if url)
+
+    def seed_at(self, position: int) -> Seed:
+        return self.detailed.get(position) or Seed(self.urls[position] or "", where=self.where(position))
+
+    def where(self, position: int) -> str:
+        return f"{self.file}, line {self.first_line + position}"
+
+
+def in_batches(seeds: Iterable[Seed]) -> Iterator[SeedBatch]:
+    remaining = iter(seeds)
+    while some := list(islice(remaining, _BATCH)):
+        yield SeedBatch.of(some)
+
+
 def read_seeds(sources: Sequence[str], normalizer: Normalizer) -> Iterator[Seed]:
     """Stream normalised seeds, repeats included. A malformed one raises `InputError`."""
+    return chain.from_iterable(read_batches(sources, normalizer))
+
+
+def read_batches(sources: Sequence[str], normalizer: Normalizer) -> Iterator[SeedBatch]:
     for source in sources:
         path = Path(source)
         if _HAS_SCHEME.match(source):
-            yield _seed(source, [], "the command line", normalizer)
+            yield SeedBatch.of([_seed(source, [], "the command line", normalizer)])
         elif not source or not path.exists():
             raise InputError(
                 f"The seed `{_shown(source)}` is no file or folder, and lacks http:// or https://."
@@ -57,7 +94,7 @@ def read_seeds(sources: Sequence[str], normalizer: Normalizer) -> Iterator[Seed]
             yield from _read_file(path, normalizer)
 
 
-def _read_folder(folder: Path, normalizer: Normalizer) -> Iterator[Seed]:
+def _read_folder(folder: Path, normalizer: Normalizer) -> Iterator[SeedBatch]:
     try:
         for path in sorted(folder.rglob("*")):
             if path.is_file() and not _NOT_A_SEED_FILE.search(path.relative_to(folder).as_posix()):
@@ -69,18 +106,23 @@ def _read_folder(folder: Path, normalizer: Normalizer) -> Iterator[Seed]:
         ) from error
 
 
-def _read_file(path: Path, normalizer: Normalizer) -> Iterator[Seed]:
+def _read_file(path: Path, normalizer: Normalizer) -> Iterator[SeedBatch]:
     lines = read_lines(path)
     head = list(islice(lines, _LINES_BEFORE_HEADER))
     columns, start = Columns.find(head, is_csv=".csv" in path.name.lower())
-    prefix = f"{path}, line "
-    for number, line in enumerate(chain(head[start:], lines), start + 1):
-        text = line.strip()
-        where = f"{prefix}{number}"
-        if columns.is_bare(text) and (url := normalizer.normalize(text)):
-            yield Seed(url, None, None, False, {}, where)
-        elif row := columns.split(line, where):
-            yield _seed(*row, where, normalizer)
+    remaining, number = chain(head[start:], lines), start + 1
+    while some := list(islice(remaining, _BATCH)):
+        texts = list(map(str.strip, some))
+        all_bare = columns.is_bare("".join(texts))
+        urls = [normalizer.normalize(text) if all_bare or columns.is_bare(text) else None for text in texts]
+        batch = SeedBatch(urls, {}, path, number)
+        for position in [position for position, url in enumerate(urls) if not url]:
+            where = batch.where(position)
+            if row := columns.split(some[position], where):
+                seed = batch.detailed[position] = _seed(*row, where, normalizer)
+                urls[position] = seed.url
+        yield batch
+        number += len(some)
 
 
 def _seed(text: str, fields: list[tuple[str, str]], where: str, normalizer: Normalizer) -> Seed:

@@ -7,7 +7,8 @@ from crawler.urls.policy import UrlPolicy
 _BATCH = 100_000
 
 #: `host_of`, in SQL.
-HOST = r"trim(regexp_extract(url, '//(\[[^\]]*\]|[^/:]*)', 1), '[]')"
+HOST = """if(contains(url, '//['),
+    split_part(split_part(url, '[', 2), ']', 1), split_part(split_part(url, '/', 3), ':', 1))"""
 
 
 def judge(sql: Connection, urls: str, policy: UrlPolicy) -> None:

@@ -77,7 +77,8 @@ def new_segment(
     db: CrawlDb, segments: Path, fetchlists: Sequence[str], *, level: int | None = None
 ) -> Segment:
     """Write a segment and commit it to the crawldb as open. `level` makes it part of the current run."""
-    draft = Segment.draft(segments, SegmentManifest(rules=db.manifest.rules, crawl=db.manifest.id))
+    run = db.manifest.run.started_at if level is not None and db.manifest.run else 0
+    draft = Segment.draft(segments, SegmentManifest(rules=db.manifest.rules, crawl=db.manifest.id, run=run))
     for query in fetchlists:
         draft.add_fetchlist(db.sql, query)
     name = draft.next_name()

@@ -1,13 +1,12 @@
 """Inject: add seeds to the crawldb."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 
 from crawler import clock
 from crawler.config import Config
-from crawler.config.seeds import Seed
+from crawler.config.seeds import Seed, SeedBatch, in_batches
 from crawler.errors import InputError
 from crawler.steps.discover import HOST
 from crawler.store.crawldb import MAX_SCORE, SCORE, URLS, CrawlDb
@@ -17,11 +16,10 @@ from crawler.urls.policy import UrlPolicy
 from crawler.urls.roots import outermost, root_of
 from crawler.urls.rules import Rules, Scope, with_injected
 
-_BATCH = 50_000
 _MOST_WARNINGS = 20
 _NO_SEED = "The seed lists hold no URL."
-_COLUMNS = {
-    "url": "VARCHAR",
+_DETAILS = {
+    "line": "BIGINT",
     "seed_score": "DOUBLE",
     "seed_interval": "BIGINT",
     "seed_fixed": "BOOLEAN",
@@ -34,34 +32,34 @@ _MAY_EARN_REACH = r"^https?://(?:[0-9.]+|\[[^/]*\]|localhost)(?::[0-9]+)?/"
 def accepted_seeds(seeds: Iterable[Seed], policy: UrlPolicy, warn: Callable[[str], None]) -> Iterator[Seed]:
     """Pass on the seeds that the rules accept. A rejected one is a warning; none left is an error."""
     sieve = _Sieve(warn)
-    for batch in _batches(seeds):
+    for batch in in_batches(seeds):
         yield from sieve.sift(batch, policy)
     sieve.conclude()
 
 
 def inject(db: CrawlDb, seeds: Iterable[Seed], config: Config) -> int:
     """Add seeds at depth 1, and return how many were no seeds before. The others are left alone."""
-    _hold_seeds(db.sql, _batches(seeds))
+    _hold_seeds(db.sql, in_batches(seeds))
     return add_seeds(db, "seed_lines", config)
 
 
 def hold_list(
-    sql: Connection, seeds: Iterable[Seed], rules: Rules, config: Config, warn: Callable[[str], None]
+    sql: Connection, batches: Iterable[SeedBatch], rules: Rules, config: Config, warn: Callable[[str], None]
 ) -> Rules:
     """Fill the table `seed_lines` from a list of any length, and return the rules with what it earns."""
 
-    def accepted() -> Iterator[list[Seed]]:
+    def accepted() -> Iterator[SeedBatch]:
         nonlocal rules
         sieve = _Sieve(warn)
-        for batch in _batches(seeds):
-            urls = [seed.url for seed in batch]
-            rules = _widened(rules, urls)
+        for batch in batches:
+            rules = _widened(rules, list(filter(None, batch.urls)))
             yield sieve.sift(batch, UrlPolicy(rules, config))
         sieve.conclude()
 
     _hold_seeds(sql, accepted())
-    origins = sql.execute(f"SELECT DISTINCT regexp_extract(url, '{_MAY_EARN_REACH}') FROM seed_lines")
-    return with_injected(rules, (origin for (origin,) in origins.fetchall() if origin))
+    literal_hosts = f"seed_lines WHERE regexp_matches(url, '{_MAY_EARN_REACH}')"
+    origins = sql.execute(f"SELECT DISTINCT regexp_extract(url, '{_MAY_EARN_REACH}') FROM {literal_hosts}")
+    return with_injected(rules, (origin for (origin,) in origins.fetchall()))
 
 
 def keep_unstated(db: CrawlDb) -> None:
@@ -99,32 +97,26 @@ def add_seeds(db: CrawlDb, seeds: str, config: Config, *, overwrite: bool = Fals
 
 class _Sieve:
     def __init__(self, warn: Callable[[str], None]) -> None:
-        self._warn, self._passed, self._rejected, self._complaint = warn, 0, 0, _NO_SEED
+        self._warn, self._any_passed, self._rejected, self._complaint = warn, False, 0, _NO_SEED
 
-    def sift(self, batch: Sequence[Seed], policy: UrlPolicy) -> list[Seed]:
-        passed, accepts = [], policy.accepts
-        for seed in batch:
-            if accepts(seed.url):
-                passed.append(seed)
-                continue
+    def sift(self, batch: SeedBatch, policy: UrlPolicy) -> SeedBatch:
+        urls, accepts = batch.urls, policy.accepts
+        for position in [position for position, url in enumerate(urls) if url and not accepts(url)]:
             self._rejected += 1
             if self._rejected <= _MOST_WARNINGS:
+                seed = batch.seed_at(position)
                 self._warn(f"{seed.where}: the seed {seed.url} is left out: {policy.rejection(seed.url)}.")
                 self._complaint = f"No seed remains. {seed.url}: {policy.rejection(seed.url)}."
-        self._passed += len(passed)
-        return passed
+            urls[position] = None
+            batch.detailed.pop(position, None)
+        self._any_passed |= any(urls)
+        return batch
 
     def conclude(self) -> None:
         if self._rejected > _MOST_WARNINGS:
             self._warn(f"In all, {self._rejected:,} seeds are left out. `cobnut filterchecker` tells why.")
-        if not self._passed:
+        if not self._any_passed:
             raise InputError(self._complaint)
-
-
-def _batches(seeds: Iterable[Seed]) -> Iterator[list[Seed]]:
-    remaining = iter(seeds)
-    while batch := list(islice(remaining, _BATCH)):
-        yield batch
 
 
 def _widened(rules: Rules, urls: Collection[str]) -> Rules:
@@ -138,24 +130,30 @@ def _widened(rules: Rules, urls: Collection[str]) -> Rules:
     return replace(rules, redirects=outermost(places.union(rules.redirects)))
 
 
-def _hold_seeds(sql: Connection, batches: Iterable[list[Seed]]) -> None:
+def _hold_seeds(sql: Connection, batches: Iterable[SeedBatch]) -> None:
     """Of the lines that give one URL, the first counts."""
-    given = 0
-    hold(sql, "seed_lines", f"SELECT *, 0::BIGINT AS line FROM {scan([], _COLUMNS)}")
+    lines = 0
+    hold(sql, "seed_lines", f"FROM {scan([], {'url': 'VARCHAR', **_DETAILS})}")
     for batch in batches:
+        seeds = batch.detailed.values()
+        hold_lists(sql, "seed_urls", {"url": "VARCHAR"}, batch.urls)
         hold_lists(
             sql,
-            "seed_batch",
-            _COLUMNS,
-            [seed.url for seed in batch],
-            [seed.score for seed in batch],
-            [seed.interval for seed in batch],
-            [seed.fixed_interval for seed in batch],
-            [json.dumps(seed.metadata, sort_keys=True) if seed.metadata else None for seed in batch],
+            "seed_details",
+            _DETAILS,
+            [lines + position for position in batch.detailed],
+            [seed.score for seed in seeds],
+            [seed.interval for seed in seeds],
+            [seed.fixed_interval for seed in seeds],
+            [json.dumps(seed.metadata, sort_keys=True) if seed.metadata else None for seed in seeds],
         )
-        sql.execute(f"INSERT INTO seed_lines SELECT *, {given} + rowid FROM seed_batch")
-        given += len(batch)
-    if value(sql, "SELECT count(DISTINCT hash(url)) FROM seed_lines") < given:
+        sql.execute(f"""
+            INSERT INTO seed_lines BY NAME
+            FROM (SELECT url, {lines} + rowid AS line FROM seed_urls WHERE url IS NOT NULL)
+            LEFT JOIN seed_details USING (line)
+        """)
+        lines += len(batch.urls)
+    if value(sql, "SELECT count(DISTINCT hash(url)) < count(*) FROM seed_lines"):
         sql.execute(
             "DELETE FROM seed_lines WHERE line NOT IN (SELECT min(line) FROM seed_lines GROUP BY url)"
         )

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import secrets
+import time
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,8 @@ FORMAT = 1
 
 #: Readers take no lock, so a file stays this long after the last manifest that named it.
 GRACE = 3600 * clock.SECOND
+
+_LOCK_TRIES, _LOCK_PAUSE = 10, 0.02
 
 
 class Manifest(msgspec.Struct, kw_only=True):
@@ -44,12 +47,17 @@ def sync(path: Path) -> None:
 def locked(folder: Path) -> Iterator[None]:
     """Be the folder's only writer. The lock dies with the process."""
     with (folder / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        # `status` holds the lock for an instant, to see whether a writer lives.
+        for _ in range(_LOCK_TRIES):
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                time.sleep(_LOCK_PAUSE)
+        else:
             raise CobnutError(
                 f"Another process is writing to {folder}. Wait for it to end, or use another folder."
-            ) from None
+            )
         yield
 
 

@@ -15,7 +15,7 @@ from crawler.urls.rules import Rules
 _NAME_FORMAT = "%Y%m%d%H%M%S"
 
 
-def _columns(**by_type: str) -> Columns:
+def _columns(**by_type: str) -> dict[str, str]:
     """`VARCHAR="a b"` gives two columns of text, and `VARCHAR_LIST="c"` one of lists."""
     return {name: kind.replace("_LIST", "[]") for kind, names in by_type.items() for name in names.split()}
 
@@ -58,6 +58,8 @@ _FOLDERS = ("crawl_generate", "content", *PART_TABLES, "parts")
 class SegmentManifest(files.Manifest, kw_only=True):
     rules: Rules
     crawl: str = ""
+    #: When the run of `crawl` that made it began; 0 for a segment made by hand, which is never reclaimed.
+    run: int = 0
 
 
 class PartManifest(files.Manifest, kw_only=True):
