@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from isal import igzip, isal_zlib
@@ -18,6 +19,7 @@ from crawler.store.sql import Connection, scan
 
 _EXAMPLES = 3
 _CHUNK = 2**20
+_UNREADABLE: Any = (duckdb.Error, isal_zlib.error, OSError, EOFError, UnicodeDecodeError)
 
 
 def damaged_files(sql: Connection, crawl: CrawlDir) -> Iterator[str]:
@@ -84,11 +86,11 @@ def _problem_of(sql: Connection, path: Path, size: int | None = None) -> str:
         return f"has {actual:,} bytes instead of {size:,}"
     try:
         if path.suffix == ".parquet":
-            sql.execute(f"SELECT max(hash(COLUMNS(*))) FROM {scan([path], {})}")
+            sql.execute(f"SELECT max(hash(COLUMNS(*))) FROM {scan([path], {})}").fetchall()
         else:
             with igzip.open(path) as stream:
                 while stream.read(_CHUNK):
                     pass
-    except (duckdb.Error, isal_zlib.error, OSError, EOFError, UnicodeDecodeError) as error:
+    except _UNREADABLE as error:
         return f"is damaged ({str(error).splitlines()[0]})"
     return ""

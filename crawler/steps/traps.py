@@ -1,0 +1,191 @@
+"""Rule out the URLs of patterns that go on for ever and bring nothing new.
+
+A pattern is a trap when its pages lead to more of its pages, and the last so many were barren. The shape of
+its URLs only decides what counts as barren. No URL that was ever fetched is ruled out, so no document is
+lost, and each call decides afresh, so a pattern that bears again is followed again.
+"""
+
+from collections.abc import Sequence
+
+import duckdb
+
+from crawler import clock
+from crawler.config import Config
+from crawler.errors import InputError
+from crawler.store.crawldb import EXCLUDED, CrawlDb
+from crawler.store.segment import Part, define_part_views
+from crawler.store.sql import Connection, hold, literal, scan, value
+
+#: Honest lists can differ in nothing but their numbers, so those get this many times the patience.
+_LONG = 20
+#: Only a pattern's deepest pages are read, this many times the patience, which bounds the work.
+_WINDOW = 2 * _LONG
+_MANY_PARAMETER_LISTS = 8
+_EARLIEST_YEAR = 1800
+
+_DATED = (
+    r"(?i)[/?&_-](cal|calendars?|kalender|calendrier|calendario|agenda)\b|[?&](y|yr|year|month|week|day|date)="
+    r"|\b(19|2[01])\d\d([-/](0?[1-9]|1[0-2])\b|[01]\d[0-3]\d\b)|/events?/\d{4}\b"
+)
+_YEAR = r"\b([12]\d{3})(?:[01]\d(?:[0-3]\d)?)?\b"
+
+# A pattern is a URL up to its first number or its query, or else all of a site's paths that repeat a name.
+_MACROS = r"""
+    CREATE OR REPLACE TEMP MACRO path_names(url) AS string_split(split_part(url, '?', 1), '/')[4:];
+    CREATE OR REPLACE TEMP MACRO repeats(url) AS
+        len(path_names(url)) - list_unique(path_names(url)) > 0
+        AND list_unique(list_filter(path_names(url), lambda name: NOT regexp_matches(name, '^\d*$')))
+            < len(list_filter(path_names(url), lambda name: NOT regexp_matches(name, '^\d*$')));
+    CREATE OR REPLACE TEMP MACRO pattern_of(url) AS if(
+        repeats(url),
+        regexp_extract(url, '^[^/]*//[^/]*/') || '**',
+        nullif(regexp_extract(url, '^([^/]*//[^/]*/(?:[^\d?;]*[?;]|(?:[^\d?;]*/)?))'), '') || '*'
+    );
+    CREATE OR REPLACE TEMP MACRO words_of(text) AS
+        list_distinct(list_filter(regexp_extract_all(lower(text), '[\pL\pN]+'),
+            lambda word: NOT regexp_matches(word, '\d')));
+"""
+_MAY_BE_ENDLESS = r"(regexp_matches(url, '//[^/]*/.*[\d?;]') OR repeats(url))"
+
+
+def mark_traps(db: CrawlDb, parts: Sequence[Part], config: Config) -> bool:
+    """Bring the traps in `excluded` up to date, and tell whether that changed it. The caller commits."""
+    sql, patience = db.sql, config["TRAP_PATIENCE"]
+    trapped = scan([], EXCLUDED.columns)
+    if patience and _hold_suspects(sql, _exempt(sql, config["TRAP_EXEMPT"]), patience):
+        define_part_views(sql, parts)
+        _hold_window(sql, patience)
+        trapped = f"({_trapped(patience)})"
+    if db.is_empty(EXCLUDED) and not value(sql, f"SELECT count(*) FROM {trapped}"):
+        return False
+    changes = f"""
+        SELECT url, new.cause, new.reason
+        FROM {trapped} AS new FULL JOIN (FROM excluded WHERE cause = 'trap') AS old USING (url)
+        WHERE new.reason IS DISTINCT FROM old.reason
+    """
+    return bool(db.add(EXCLUDED, changes))
+
+
+def _exempt(sql: Connection, patterns: Sequence[str]) -> str:
+    for pattern in patterns:
+        try:
+            sql.execute(f"SELECT regexp_matches('', {literal(pattern)})")
+        except duckdb.Error as error:
+            raise InputError(f"TRAP_EXEMPT: `{pattern}` is no regular expression. {error}") from error
+    return " OR ".join(f"regexp_matches(url, {literal(pattern)})" for pattern in patterns) or "false"
+
+
+def _hold_suspects(sql: Connection, exempt: str, patience: int) -> int:
+    """From URLs alone, keep the patterns that are large and still growing, each with its `kind`."""
+    sql.execute(_MACROS)
+    growing = f"""
+        SELECT url, via, depth, pattern_of(url) AS pattern FROM urls
+        ANTI JOIN pages USING (url) ANTI JOIN (FROM excluded WHERE cause != 'trap') USING (url)
+        WHERE injected_at IS NULL AND {_MAY_BE_ENDLESS} AND pattern = pattern_of(via) AND NOT ({exempt})
+    """
+    if not hold(sql, "trap_shoots", growing):
+        return 0
+    members = f"""
+        FROM (
+            SELECT url, parsed_at, depth, pattern_of(url) AS pattern FROM pages JOIN urls USING (url)
+            WHERE parsed_at IS NOT NULL AND NOT lists_pages AND {_MAY_BE_ENDLESS}
+        )
+        SEMI JOIN trap_shoots USING (pattern)
+        QUALIFY count(*) OVER (PARTITION BY pattern) > {patience}
+    """
+    if not hold(sql, "trap_members", members):
+        return 0
+    this_year = clock.as_datetime(clock.now()).year
+    return hold(
+        sql,
+        "trap_suspects",
+        rf"""
+        SELECT
+            pattern,
+            CASE
+                WHEN ends_with(pattern, '**') THEN 'a path that repeats itself'
+                -- An archive stays in the past. Only a calendar runs on into years that cannot have content.
+                WHEN bool_or(regexp_matches(tail, {literal(_DATED)}) AND regexp_matches(tail, '\d') AND NOT
+                    coalesce(list_bool_or(list_transform(regexp_extract_all(tail, {literal(_YEAR)}, 1),
+                        lambda year: year::INTEGER BETWEEN {_EARLIEST_YEAR} AND {this_year + 1})), false)
+                    AND NOT regexp_matches(tail, '[?&/](page|p|id|start|offset)[=/]\d'))
+                    THEN 'an endless calendar'
+                WHEN count(DISTINCT regexp_extract_all(url, '[?&;][^=&;]*=')) >= {_MANY_PARAMETER_LISTS}
+                    THEN 'endless parameters'
+                WHEN greatest(
+                    count(DISTINCT depth),
+                    count(DISTINCT regexp_replace(split_part(url, '?', 2), '\d+', '', 'g'))
+                ) > {patience * _LONG}
+                    THEN 'an endless series'
+                ELSE 'endless copies'
+            END AS kind
+        FROM (SELECT *, regexp_replace(url, '^[^/]*//[^/]*', '') AS tail FROM trap_members)
+        GROUP BY pattern
+        """,
+    )
+
+
+def _hold_window(sql: Connection, patience: int) -> None:
+    """Keep each suspect's deepest pages, in order of depth, and tell which brought something new.
+
+    That is a word, not a number, that no earlier page has and that no URL of the pattern has. Where the
+    URLs give no cause for suspicion, any difference in the text is new. Except in a calendar or a
+    repeating path, so is a link that led out of the pattern to a URL that was not known.
+    """
+    hold(
+        sql,
+        "trap_pages",
+        f"""
+        SELECT *, -row_number() OVER (PARTITION BY pattern ORDER BY depth DESC, hash(url)) AS position
+        FROM trap_members JOIN trap_suspects USING (pattern)
+        SEMI JOIN parse_data USING (url, parsed_at)
+        QUALIFY position >= {-patience * _WINDOW}
+        """,
+    )
+    hold(
+        sql,
+        "trap_window",
+        """
+        WITH
+            features AS (
+                SELECT pattern, position,
+                    unnest(if(kind = 'endless copies', [md5(title || text)], words_of(title || ' ' || text)))
+                        AS word
+                FROM trap_pages JOIN parse_text USING (url, parsed_at) JOIN parse_data USING (url, parsed_at)
+            ),
+            echoes AS (
+                SELECT pattern, unnest(words_of(url)) AS word
+                FROM (SELECT pattern, url FROM trap_pages UNION ALL SELECT pattern, url FROM trap_shoots)
+            ),
+            novel AS (
+                SELECT pattern, min(position) AS position FROM features ANTI JOIN echoes USING (pattern, word)
+                GROUP BY pattern, word
+                UNION
+                SELECT pattern, position FROM trap_pages JOIN urls ON via = trap_pages.url
+                WHERE kind NOT IN ('an endless calendar', 'a path that repeats itself')
+                    AND pattern_of(urls.url) != pattern
+            )
+        SELECT trap_pages.*, novel.position IS NOT NULL AS is_novel
+        FROM trap_pages LEFT JOIN novel USING (pattern, position)
+        """,
+    )
+
+
+def _trapped(patience: int) -> str:
+    return f"""
+        SELECT
+            shoot.url, 'trap' AS cause,
+            'a trap, ' || kind || ': ' || pattern || ' brings nothing new; '
+                || 'if it is no trap, add it to TRAP_EXEMPT' AS reason
+        FROM trap_shoots AS shoot
+        JOIN (
+            SELECT
+                pattern, kind, coalesce(max(depth) FILTER (is_novel), min(depth)) AS last_depth,
+                -1 - coalesce(max(position) FILTER (is_novel), min(position)) AS barren
+            FROM trap_window GROUP BY ALL
+        ) USING (pattern)
+        WHERE barren >= if(kind = 'an endless series', {patience * _LONG}, {patience})
+            AND shoot.depth > last_depth
+            AND via IN (SELECT url FROM trap_members)
+            AND via NOT IN (SELECT url FROM trap_window WHERE is_novel)
+    """
