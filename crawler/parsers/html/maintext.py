@@ -47,11 +47,20 @@ def main_text(body: LexborNode, outline: Outline) -> tuple[str, list[str]]:
 
     kept, page = {main.mem_id for main in mains}, {body.mem_id}
     headings = [
-        heading.text_lexbor().replace(_SOFT_HYPHEN, "")
+        line
         for heading in outline.headings
         if _is_inside(heading, kept) or (heading.tag == "h1" and _is_inside(heading, page))
+        for line in _lines_of(heading)
     ]
     return text.replace(_SOFT_HYPHEN, ""), headings
+
+
+def _lines_of(heading: LexborNode) -> tuple[str, ...]:
+    """A manual may give the full name of what it defines only as an id: `<dt id="http.Request.body">body`."""
+    text = heading.text_lexbor().replace(_SOFT_HYPHEN, "")
+    name = heading.id or ""
+    outer, _, last = name.rpartition(".")
+    return (text, name) if outer and last.isidentifier() and last in text and name not in text else (text,)
 
 
 def _remove_unseen(outline: Outline) -> None:
