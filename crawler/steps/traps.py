@@ -12,9 +12,9 @@ import duckdb
 from crawler import clock
 from crawler.config import Config
 from crawler.errors import InputError
-from crawler.store.crawldb import EXCLUDED, CrawlDb
+from crawler.store.crawldb import EXCLUDED, PAGES, CrawlDb
 from crawler.store.segment import Part, define_part_views
-from crawler.store.sql import Connection, hold, literal, scan, value
+from crawler.store.sql import Connection, hold, literal, scan
 
 #: Honest lists can differ in nothing but their numbers, so those get this many times the patience.
 _LONG = 20
@@ -51,13 +51,16 @@ _MAY_BE_ENDLESS = r"(regexp_matches(url, '//[^/]*/.*[\d?;]') OR repeats(url))"
 def mark_traps(db: CrawlDb, parts: Sequence[Part], config: Config) -> bool:
     """Bring the traps in `excluded` up to date, and tell whether that changed it. The caller commits."""
     sql, patience = db.sql, config["TRAP_PATIENCE"]
-    trapped = scan([], EXCLUDED.columns)
-    if patience and _hold_suspects(sql, _exempt(sql, config["TRAP_EXEMPT"]), patience):
+    exempt = _exempt(sql, config["TRAP_EXEMPT"])
+    most_pages = sum(layer.rows for layer in db.manifest.tables.get(PAGES.name, []))
+    if 0 < patience < most_pages and _hold_suspects(sql, exempt, patience):
         define_part_views(sql, parts)
         _hold_window(sql, patience)
         trapped = f"({_trapped(patience)})"
-    if db.is_empty(EXCLUDED) and not value(sql, f"SELECT count(*) FROM {trapped}"):
+    elif db.is_empty(EXCLUDED):
         return False
+    else:
+        trapped = scan([], EXCLUDED.columns)
     changes = f"""
         SELECT url, new.cause, new.reason
         FROM {trapped} AS new FULL JOIN (FROM excluded WHERE cause = 'trap') AS old USING (url)
@@ -69,7 +72,7 @@ def mark_traps(db: CrawlDb, parts: Sequence[Part], config: Config) -> bool:
 def _exempt(sql: Connection, patterns: Sequence[str]) -> str:
     for pattern in patterns:
         try:
-            sql.execute(f"SELECT regexp_matches('', {literal(pattern)})")
+            sql.execute(f"SELECT regexp_matches('', {literal(pattern)})").fetchall()
         except duckdb.Error as error:
             raise InputError(f"TRAP_EXEMPT: `{pattern}` is no regular expression. {error}") from error
     return " OR ".join(f"regexp_matches(url, {literal(pattern)})" for pattern in patterns) or "false"
