@@ -5,7 +5,7 @@ and only the passage is analysed word by word.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import islice
 
@@ -16,8 +16,12 @@ from indexer.query.tree import Term
 from indexer.search.results import Passage
 
 _ELLIPSIS = "…"
-# How many places are tried for each term, so that a common word in a long page costs little.
-_PLACES = 12
+# A long page is read in blocks of characters, and only a few places in each are tried for each term.
+_BLOCK = 16_000
+_PLACES = 6
+_FAR_ENOUGH = 400_000
+# Terms stand together if each begins within this many characters of the one before.
+_GAP = 14
 
 # Words are to end where the index's do. It takes accents and Indic vowel signs for letters, but not viramas.
 _VIRAMAS = "".join(chr(block + 0x4D) for block in range(0x900, 0xD80, 0x80))
@@ -60,22 +64,32 @@ class Highlighter:
         if not (patterns := self._patterns[language]):
             return None
         all_ascii = all(pattern.pattern.isascii() for pattern in patterns)
-        place = _best_place(_latin_folded(text) if all_ascii else text.lower(), patterns, self._length)
+        place = _best_place(text, _latin_folded if all_ascii else str.lower, patterns, self._length)
         if place is None and not text.isascii() and not (all_ascii and language == "en"):
-            return _best_place(text.translate(_FOLDS), patterns, self._length)  # many times slower
+            return _best_place(text, _wholly_folded, patterns, self._length)
         return place
 
 
-def _best_place(folded: str, patterns: list[re.Pattern[str]], length: int) -> int | None:
-    """Return the place that the most terms follow, and the most closely."""
+def _best_place(
+    text: str, fold: Callable[[str], str], patterns: list[re.Pattern[str]], length: int
+) -> int | None:
+    """Return the place that the most terms follow, and the most closely. Stop where they stand together."""
     best, best_rank = None, (0, 0)
-    for pattern in patterns:
-        for place in islice(_places(folded, pattern), _PLACES if len(patterns) > 1 else 1):
-            window = folded[place : place + length * 3 // 4]
-            starts = [match.start() for other in patterns if (match := other.search(window))]
-            rank = (len(starts), -max(starts, default=0))
-            if best is None or rank > best_rank:
-                best, best_rank = place, rank
+    together = (len(patterns), -_GAP * (len(patterns) - 1))
+    for offset in range(0, len(text), _BLOCK):
+        start = max(offset - 1, 0)  # one character more tells whether the block begins inside a word
+        folded = fold(text[start : offset + _BLOCK + length])
+        for pattern in patterns:
+            for place in islice(_places(folded, pattern, offset - start), _PLACES):
+                found = (other.search(folded, place, place + length * 3 // 4) for other in patterns)
+                distances = [match.start() - place for match in found if match]
+                rank = (len(distances), -max(distances, default=0))
+                if rank >= together:
+                    return start + place
+                if best is None or rank > best_rank:
+                    best, best_rank = start + place, rank
+        if best is not None and offset >= _FAR_ENOUGH:
+            break
     return best
 
 
@@ -92,9 +106,9 @@ def _pattern(term: Term, language: str) -> re.Pattern[str]:
     return re.compile(pattern + ("(?![a-z0-9])" if too_short else ""))
 
 
-def _places(folded: str, pattern: re.Pattern[str]) -> Iterator[int]:
+def _places(folded: str, pattern: re.Pattern[str], start: int) -> Iterator[int]:
     """Yield the matches that begin a word. With `\\b` in front, a pattern is searched for far more slowly."""
-    for match in pattern.finditer(folded):
+    for match in pattern.finditer(folded, start):
         place = match.start()
         if not (place and _INSIDE_WORD.match(folded, place - 1)):
             yield place
@@ -103,6 +117,11 @@ def _places(folded: str, pattern: re.Pattern[str]) -> Iterator[int]:
 def _latin_folded(text: str) -> str:
     """Return the text in lower case and without accents, character for character, as far as it is Latin-1."""
     return text.encode("latin-1", "replace").translate(_latin_folds()).decode("latin-1")
+
+
+def _wholly_folded(text: str) -> str:
+    """The same for every script, but many times slower."""
+    return text.translate(_FOLDS)
 
 
 class _Folds(dict[int, str]):

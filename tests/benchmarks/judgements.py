@@ -5,27 +5,24 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser
 
-DOCS = Path("/usr/share/doc")
 #: The pages that hold the judgements, or repeat them. They are kept out of the crawl.
 INDEX_PAGES = r"genindex|py-modindex|bookindex|keyword_index|mod/(directives|quickreference)\.html"
 
 
 @dataclass(frozen=True)
-class Manual:
-    root: Path
+class Judged:
     entries: Callable  # from the root to (term, link) pairs
     held_out: bool  # no weight was chosen with these judgements in view
-    start: str = "index.html"
+    folder: str = ""  # the part of the manual that is crawled
 
-    def judgements(self):
+    def judgements(self, root):
         """Return each query with the paths of its right pages."""
         pages = defaultdict(set)
-        for term, link in self.entries(self.root):
+        for term, link in self.entries(root):
             pages[" ".join(term.split())].add(link.partition("#")[0])
         return {term: paths for term, paths in pages.items() if term}
 
@@ -64,11 +61,11 @@ def _page(path):
     return LexborHTMLParser(path.read_text(errors="replace"))
 
 
-MANUALS = {
-    "python": Manual(DOCS / "python3.11/html", sphinx_inventory, held_out=False),
-    "postgresql": Manual(DOCS / "postgresql-doc-15/html", docbook_index, held_out=False),
-    "django": Manual(DOCS / "python-django-doc/html", sphinx_inventory, held_out=False),
-    "sqlite": Manual(DOCS / "sqlite3", sqlite_keywords, held_out=True),
-    "linux": Manual(DOCS / "linux-doc-6.1/html", sphinx_c_index, held_out=True),
-    "apache": Manual(DOCS / "apache2-doc/manual", apache_directives, held_out=True, start="en/index.html"),
+JUDGED = {
+    "python": Judged(sphinx_inventory, held_out=False),
+    "postgresql": Judged(docbook_index, held_out=False),
+    "django": Judged(sphinx_inventory, held_out=False),
+    "sqlite": Judged(sqlite_keywords, held_out=True),
+    "linux": Judged(sphinx_c_index, held_out=True),
+    "apache": Judged(apache_directives, held_out=True, folder="en/"),
 }

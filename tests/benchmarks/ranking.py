@@ -15,32 +15,21 @@ from indexer.query.clauses import Match, Sum
 from indexer.query.parser import parse
 from indexer.query.plan import plan
 from indexer.search import Searcher
-from tests.benchmarks.judgements import INDEX_PAGES, MANUALS
+from tests.benchmarks import manuals
+from tests.benchmarks.judgements import INDEX_PAGES, JUDGED
 from tests.support.programs import Program
-from tests.support.site import Reply, Site
 
 
-def crawl(manuals, folder, index):
+def crawl(names, folder, index):
     """Crawl manuals into one index, and return each one's base URL."""
-    sites = {name: Site(fallback=files_in(manual.root)) for name, manual in manuals.items()}
-    seeds = [sites[name].url(f"/{manual.start}") for name, manual in manuals.items()]
-    allowed = [f"+^{seed.removesuffix('index.html')}.*\\.html$" for seed in seeds]
-    (folder / "rules.txt").write_text("\n".join([f"-{INDEX_PAGES}", *allowed]))
-    try:
+    with manuals.serving(names) as homes:
+        tops = [home + JUDGED[name].folder for name, home in zip(names, homes, strict=True)]
+        (folder / "rules.txt").write_text(
+            "\n".join([f"-{INDEX_PAGES}", *(f"+^{top}.*\\.html$" for top in tops)])
+        )
         options = ["-depth", 30, "-delay", 0, "--filter", "rules.txt", *(["--index", index] if index else [])]
-        Program("cobnut", folder)("crawl", *seeds, *options)
-    finally:
-        for site in sites.values():
-            site.stop()
-    return {name: site.url() for name, site in sites.items()}
-
-
-def files_in(root):
-    def reply(asked):
-        file = root / asked.path.lstrip("/")
-        return Reply(file.read_bytes()) if file.is_file() else Reply("Not found", 404)
-
-    return reply
+        Program("cobnut", folder)("crawl", *(f"{top}index.html" for top in tops), *options)
+    return dict(zip(names, homes, strict=True))
 
 
 def ranked(query):
@@ -63,28 +52,27 @@ def mean_reciprocal_rank(reader, judgements, base, to_clause):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "manuals", nargs="*", metavar="MANUAL", help=f"of {', '.join(MANUALS)} (default: all)"
-    )
+    parser.add_argument("manuals", nargs="*", metavar="MANUAL", help=f"of {', '.join(JUDGED)} (default: all)")
     parser.add_argument("--quick", action="store_true", help="300 queries a manual")
     parser.add_argument("--queries", type=int, help="how many queries to sample from each manual")
     parser.add_argument("--together", action="store_true", help="put all the manuals in one index")
     parser.add_argument("--index", metavar="URL", help="a server's index; the manuals' names are appended")
     args = parser.parse_args()
-    chosen = {name: MANUALS[name] for name in args.manuals or MANUALS if MANUALS[name].root.is_dir()}
-    if not chosen:
-        parser.error("none of the manuals is installed")
+    chosen = args.manuals or list(JUDGED)
+    if unknown := set(chosen) - set(JUDGED):
+        parser.error(f"there are no judgements for {', '.join(unknown)}")
 
     print(
         f"{'manual':<12}{'held out':>9}{'pages':>8}{'queries':>9}{'plain':>8}{'ranked':>8}{'error left':>12}"
     )
-    for manuals in [chosen] if args.together else [{name: manual} for name, manual in chosen.items()]:
+    for names in [chosen] if args.together else [[name] for name in chosen]:
         with TemporaryDirectory() as folder:
-            index = f"{args.index}-{'-'.join(manuals)}" if args.index else ""
-            bases = crawl(manuals, Path(folder), index)
+            index = f"{args.index}-{'-'.join(names)}" if args.index else ""
+            bases = crawl(names, Path(folder), index)
             searcher = Searcher.open(Path(folder, "crawl"), load_config(Path(folder), {"INDEX_URL": index}))
-            for name, manual in manuals.items():
-                judgements = sorted(manual.judgements().items())
+            for name in names:
+                manual = JUDGED[name]
+                judgements = sorted(manual.judgements(manuals.folder_of(name)).items())
                 random.Random(0).shuffle(judgements)
                 judgements = judgements[: args.queries or (300 if args.quick else None)]
                 before, after = (

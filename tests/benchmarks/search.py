@@ -1,7 +1,7 @@
 """How fast `cobnut serve` answers `/api/search`, with snippets, to one client and to 20 at once.
 
-With --dir it searches a crawl that you made, with queries drawn from its titles and headings. Otherwise it
-indexes generated documents, whose words follow Zipf's law, as do the queries'.
+It crawls the main manuals, and draws queries from their titles and headings. With --documents it indexes
+generated ones instead, whose words follow Zipf's law, as do the queries'.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from urllib.parse import quote
 from crawler.config.load import load_config
 from indexer.backends import open_backend
 from indexer.query.analysis import words
+from tests.benchmarks import manuals
 from tests.support.documents import document
 from tests.support.programs import Program, free_port
 
@@ -105,20 +106,23 @@ def report(name, times):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--dir", type=Path, help="a crawl's folder")
-    parser.add_argument("--documents", type=int, default=1_000_000, help="how many to generate")
+    parser.add_argument("--dir", type=Path, help="search this crawl, instead of making one")
+    parser.add_argument("--documents", type=int, help="generate this many, such as 1000000")
     parser.add_argument("--queries", type=int, default=1000)
-    parser.add_argument("--quick", action="store_true", help="20,000 documents and 300 queries")
+    parser.add_argument("--quick", action="store_true", help="the Python and PostgreSQL manuals only")
     args = parser.parse_args()
-    if args.quick:
-        args.documents, args.queries = 20_000, 300
+    if args.dir and args.documents:
+        parser.error("generated documents do not go into a crawl of yours")
 
     with TemporaryDirectory() as scratch:
-        directory = (args.dir or Path(scratch)).absolute()
+        directory = (args.dir or Path(scratch, "crawl")).absolute()
         backend = open_backend(directory / "index", load_config())
-        if not args.dir:
+        if args.documents:
             backend.apply(generated_documents(args.documents), [])
-        queries = queries_from(backend, args.queries) if args.dir else generated_queries(args.queries)
+        elif not args.dir:
+            with manuals.serving(manuals.QUICK if args.quick else manuals.MAIN) as seeds:
+                Program("cobnut", scratch)("crawl", *seeds, "-delay", 0, "-depth", 30)
+        queries = generated_queries(args.queries) if args.documents else queries_from(backend, args.queries)
         print(f"{backend.describe().documents:,} documents, {len(queries):,} queries")
         with serving(directory) as port, ThreadPoolExecutor(CLIENTS) as pool:
             report("1 client", timed(port, queries))

@@ -107,6 +107,7 @@ def snippet(query, content, **fields):
         ("東京都", "京都と東京。" * 60 + "私は東京都に住む。" + "京都" * 90, "ja", "私は[東京都]に住む"),
         ("हिन्दी", f"{FILLER} यह हिन्दी है। {FILLER}", "hi", "यह [हिन्दी] है"),
         ("บ้าน", f"{FILLER} ฉันอยู่บ้านนี้ {FILLER}", "th", "[บ้าน]"),
+        ("red wine", f"red {FILLER * 30} wine {FILLER * 30} A red wine.", "en", "A [red] [wine]."),
         ("c++", f"In C. {FILLER} In C++. {FILLER}", "en", "[C++]"),
     ],
 )
