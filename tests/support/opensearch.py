@@ -106,7 +106,7 @@ def running(java=TEST_JAVA):
         return
     run = os.environ.get("PYTEST_XDIST_TESTRUNUID", os.getpid())
     server = OpenSearch(Path(tempfile.gettempdir(), f"cobnut-opensearch-{run}"), java)
-    turn = FileLock(f"{server.folder}.lock")
+    turn = FileLock(server.folder.with_name(f"cobnut-opensearch-{os.getuid()}.lock"))
     users = None
     try:
         with turn:

@@ -13,7 +13,7 @@ from indexer.backends.elastic.failures import ServerError, refusal
 from indexer.backends.elastic.mapping import OWN_FIELDS, from_source, path, properties
 from indexer.backends.elastic.scan import EVERYTHING, scan_documents, search, term
 from indexer.backends.elastic.server import Json
-from indexer.backends.elastic.translate import affordable_languages, needs_languages, translate
+from indexer.backends.elastic.translate import Translator
 from indexer.document import Document
 from indexer.query.analysis import words
 from indexer.query.clauses import Clause, Everything, Leaf, Prefix, Sum, TextField, without_rewards
@@ -66,10 +66,10 @@ class ElasticReader:
             yield from scan_documents(self._alias.server, self._alias.name, EVERYTHING)
 
     def scores(self, leaves: Sequence[Leaf], id: str) -> list[float | None]:
-        languages = self._languages(Sum(must=tuple(leaves)))
+        translator = Translator(Sum(must=tuple(leaves)), self._languages)
         lines: list[Json] = []
         for leaf in leaves:
-            query = {"bool": {"must": [translate(leaf, languages)], "filter": [term("id", id)]}}
+            query = {"bool": {"must": [translator.query(leaf)], "filter": [term("id", id)]}}
             lines += [{"search_type": _EXACT_SCORES}, {"query": query, "_source": False}]
         with self._existing():
             answers = self._alias.server.call(lambda api: api.msearch(index=self._alias.name, body=lines))
@@ -82,9 +82,9 @@ class ElasticReader:
         within = without_rewards(within or Everything())
         if field in get_args(TextField):
             return self._words(field, prefix, limit, within)  # type: ignore[arg-type]
-        values = _commonest(
-            field, limit + 1, include="".join(f"\\{it}" if not it.isalnum() else it for it in prefix) + ".*"
-        )
+        escaped = "".join(it if it.isalnum() else f"\\{it}" for it in prefix)
+        # With `.*`, OpenSearch 2.19 takes a short cut that fails when no value is as late as the prefix.
+        values = _commonest(field, limit + 1, include=escaped + ".{0,}")
         answer = self._search({"query": self._query(within), "size": 0, "aggregations": {"values": values}})
         return _counts(answer, "values")[:limit]
 
@@ -125,17 +125,15 @@ class ElasticReader:
         return sorted((it for it in counts if it[1]), key=lambda it: (-it[1], it[0]))[:limit]
 
     def _query(self, clause: Clause) -> Json:
-        return translate(clause, self._languages(clause))
+        return Translator(clause, self._languages).query(clause)
 
-    def _languages(self, clause: Clause) -> Sequence[str]:
+    def _languages(self) -> Sequence[str]:
         """Return the index's languages, commonest first. The server caches this answer until a change."""
-        if not needs_languages(clause):
-            return ()
         answer = self._search(
             {"size": 0, "aggregations": {"codes": _commonest("lang", _MOST_LANGUAGE_CODES)}}
         )
         codes = (bucket["key"] for bucket in answer["aggregations"]["codes"]["buckets"])
-        return affordable_languages(clause, list(dict.fromkeys(map(language_of, codes))))
+        return list(dict.fromkeys(map(language_of, codes)))
 
     def _search(self, body: Json, **options: Any) -> Json:
         with self._existing():

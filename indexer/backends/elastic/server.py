@@ -95,8 +95,10 @@ class Server:
             try:
                 return self._once(work)
             except ServerError as error:
+                # A server that is coming back knows no users until it has loaded their index.
+                passing = error.passing or (error.http_status == 401 and deadline is not None)
                 deadline = deadline or time.monotonic() + self._patience
-                if not error.passing or time.monotonic() + pause > deadline:
+                if not passing or time.monotonic() + pause > deadline:
                     raise
                 if pause >= 1:
                     logger.warning("%s Trying again in %.0f s.", error, pause)

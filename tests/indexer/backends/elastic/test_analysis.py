@@ -16,6 +16,7 @@ from tests.support.indexes import ask, scratch_index
 
 DOCUMENTS = [
     *(document(code, "alpha", lang=code) for code in STEMMERS),
+    document("many", " ".join(f"p{number}" for number in range(1500)) + " os.path"),
     document("whole", "a page", headings=["東京都"], lang="ja"),
     document("part", "a page", headings=["東京都の地図"], lang="ja"),
     document(
@@ -68,6 +69,15 @@ def test_direct_queries(index, query):
 def test_a_name_in_an_unspaced_script_matches_only_whole(index, stemmed):
     found = index[1].reader.search(Search(Match("headings_name", ("東京都",), stemmed=stemmed)))
     assert [page.url for _, page in found.documents] == ["http://example.test/whole"]
+
+
+def test_a_prefix_that_ends_a_phrase_tries_many_words(index):
+    assert names(index[1].search("os.p*")) == ["many"]
+
+
+@pytest.mark.parametrize(("prefix", "found"), [("example.", 1), ("exampl.", 0), ('z"(<', 0)])
+def test_a_prefix_of_keywords_is_no_pattern(index, prefix, found):
+    assert len(index[1].reader.terms("site", prefix, 5, None)) == found
 
 
 def test_a_long_query_fits_with_every_language_present(index):

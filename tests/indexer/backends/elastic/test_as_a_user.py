@@ -28,7 +28,7 @@ def test_crawl_then_search(cobnut, serve, relay, relayed_url, server_index_url, 
     assert not (tmp_path / "crawl" / "index").exists()
 
     (run,) = ask("GET", f"{server_index_url}-health/_search?q=kind:run")["hits"]["hits"]
-    assert (run["_source"]["fetched"], run["_source"]["failed"]) == (2, 1)
+    assert [run["_source"][name] for name in ("fetched", "failed", "indexed", "exit_status")] == [2, 1, 2, 0]
 
 
 def test_a_wrong_address_or_password_fails_before_the_crawl(cobnut, serve, relay, relayed_url, tmp_path):

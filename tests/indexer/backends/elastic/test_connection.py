@@ -82,6 +82,15 @@ def test_only_the_items_that_met_a_429_are_sent_again(relay, relayed_url, open_i
     assert held(backend) == ["p0", "p2", "p4"]
 
 
+def test_a_401_is_waited_out_only_while_the_server_comes_back(relay, relayed_url, open_index):
+    backend = open_index(relayed_url)
+    relay.intercept = on_bulk(hang_up, lambda _: failure(401))
+    assert backend.apply(DOCUMENTS, []) == []
+    relay.intercept = on_bulk(lambda _: failure(401))
+    with pytest.raises(CobnutError, match="credentials"):
+        backend.apply(DOCUMENTS, [])
+
+
 def test_lasting_trouble_is_an_error_and_rejects_no_document(relay, relayed_url, open_index):
     relay.intercept = lambda asked: failure(429, reason="disk is full") if "/_bulk" in asked.path else None
     with pytest.raises(CobnutError, match="disk is full"):
