@@ -11,7 +11,6 @@ from typing import Any, Self
 
 import aiohttp
 from aiohttp.abc import ResolveResult
-from isal import isal_zlib
 from multidict import CIMultiDict
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -21,6 +20,7 @@ from yarl import URL
 from crawler.config.load import config_of
 from crawler.fetch.agent import user_agent
 from crawler.fetch.outcome import status_reason
+from crawler.fetch.protocols import encodings
 from crawler.fetch.protocols.cookies import Jar
 from crawler.fetch.protocols.proxy import Proxy
 from crawler.fetch.protocols.reach import UnknownHost, reach_of, rules_of
@@ -76,14 +76,13 @@ class HttpHandler:
         self._crawler = crawler
         self._config = config = config_of(crawler.settings)
         self._tls, self._proxy = Tls(config), Proxy(config)
-        self._headers = CIMultiDict({"User-Agent": user_agent(config)})
+        self._headers = CIMultiDict({"User-Agent": user_agent(config), "Accept-Encoding": encodings.ACCEPTED})
         self._headers.update(
             {name: value for name, value in config["DEFAULT_REQUEST_HEADERS"].items() if value}
         )
         self._jars: Recent[str, Jar] = Recent(_JARS_KEPT)
         self._large_places = asyncio.Semaphore(_LARGE_BODIES_AT_ONCE)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
-        aiohttp.set_zlib_backend(isal_zlib)
 
     @classmethod
     @cache
@@ -137,6 +136,8 @@ class HttpHandler:
                             await transfer.prepare_for_more()
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             raise _explained(error) from None
+        if encoding := answer.headers.get("Content-Encoding"):
+            transfer.decompress(encoding)
         return transfer.response(answer.status, answer.raw_headers)
 
     def _jar(self, request: Request, origin: str) -> Jar:
@@ -174,6 +175,7 @@ class HttpHandler:
                 connector=_Connector(self._crawler, to_proxy=to_proxy),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
+                auto_decompress=False,
                 read_bufsize=256 * 1024,
                 max_line_size=_LONGEST_HEADER,
                 max_field_size=_LONGEST_HEADER,
@@ -199,8 +201,6 @@ def _explained(error: Exception) -> TransportError:
         return TransportError(f"cannot connect: {os.strerror(error.errno or errno.ECONNRESET).lower()}")
     if isinstance(error, aiohttp.InvalidURL | ValueError):
         return TransportError("the URL or a header cannot be sent over HTTP", retries=0)
-    if _cause(error, aiohttp.http_exceptions.ContentEncodingError):
-        return TransportError("the response cannot be decompressed", retries=0)
     if isinstance(error, aiohttp.ClientResponseError | aiohttp.http.HttpProcessingError):
         return TransportError("the response is not valid HTTP", retries=0)
     return TransportError("the connection broke before the response was whole")

@@ -1,6 +1,7 @@
 """What every protocol shares: the limits on size and time, and the making of a response."""
 
 import asyncio
+import sys
 from collections.abc import Iterable
 from functools import lru_cache
 from types import TracebackType
@@ -11,6 +12,7 @@ from scrapy.http import Headers, HtmlResponse, Response, TextResponse, XmlRespon
 
 from crawler.config import Config
 from crawler.fetch.outcome import TOO_LARGE
+from crawler.fetch.protocols import encodings
 from crawler.fetch.visit import TransportError
 
 _BYTES_THAT_EARN_A_SECOND = 16_000
@@ -30,8 +32,8 @@ class Transfer:
     ) -> None:
         self._large_places, self._has_place = large_places, False
         self._request = request
-        self._max_size: float = request.meta.get("download_maxsize", config["DOWNLOAD_MAXSIZE"]) or float(
-            "inf"
+        self._max_size: int = (
+            request.meta.get("download_maxsize", config["DOWNLOAD_MAXSIZE"]) or sys.maxsize - 1
         )
         self._total: float = request.meta.get("download_timeout") or config["DOWNLOAD_TIMEOUT"]
         self._patience: float = self._total if may_stall else config["DOWNLOAD_PATIENCE"]
@@ -85,6 +87,13 @@ class Transfer:
             self._has_place = await self._large_places.acquire()
             self._started += clock() - began
         self._timeout.reschedule(self._deadline())
+
+    def decompress(self, encoding: str) -> None:
+        """Replace the gathered body with what it unpacks to, under the same size limit."""
+        if self._too_large and not self._request.meta.get("keep_start"):
+            return
+        packed, self._chunks, self._size = b"".join(self._chunks), [], 0
+        self.add(encodings.decompress(packed, encoding, self._max_size + 1))
 
     def response(self, status: int, header_pairs: Iterable[tuple[bytes, bytes]]) -> Response:
         headers = Headers()

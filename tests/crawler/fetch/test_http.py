@@ -67,9 +67,24 @@ def server_context(authority, name, *, wants_client=False):
     return context
 
 
-@pytest.mark.parametrize(
-    ("encoding", "pack"), [("gzip", gzip.compress), ("deflate", zlib.compress), ("br", brotli.compress)]
-)
+PACKERS = [
+    ("gzip", gzip.compress),
+    ("GZIP", lambda body: gzip.compress(body[:9]) + gzip.compress(body[9:])),
+    ("deflate", zlib.compress),
+    ("deflate", lambda body: zlib.compress(body, wbits=-15)),
+    ("br", brotli.compress),
+]
+
+
+@pytest.mark.parametrize(("encoding", "pack"), PACKERS)
+def test_a_compressed_body_that_is_cut_short_is_no_page(raw_server, session, encoding, pack):
+    packed = pack(str(list(range(5000))).encode())
+    url = raw_server(saying(HEAD + b"Content-Encoding: %b\r\n\r\n%b" % (encoding.encode(), packed[:-500])))
+    result = session(url, ROBOTSTXT_OBEY=False)(url)
+    assert (result.outcome, result.reason) == (Outcome.FAILED, "the compressed response is cut short")
+
+
+@pytest.mark.parametrize(("encoding", "pack"), [*PACKERS, ("UTF-8", bytes)])
 def test_compressed_bodies_are_decoded(serve, session, encoding, pack):
     site = serve({"/": Reply(pack(PAGE), headers={"Content-Encoding": encoding})})
     content = session(site.url())(site.url()).content
