@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from time import monotonic
 
@@ -12,14 +12,18 @@ from crawler.frontier.base import Job
 from crawler.records import Task
 from crawler.steps.discover import lower_depths
 from crawler.steps.generate import close_segment, fetchable, new_segment, open_segments, pick
+from crawler.steps.lost import hold_lost
+from crawler.steps.traps import mark_traps
 from crawler.steps.updatedb import updatedb
 from crawler.store.crawldb import CrawlDb, RunRecord
 from crawler.store.part_reader import read_tasks
-from crawler.store.segment import Segment, define_part_views, fetchlist_rows
+from crawler.store.segment import Segment, define_part_views, fetchlist_rows, parts_of, segments_in
 from crawler.store.sql import Connection, hold, hold_lists, value
 
 # However full the frontier is, each host may have this many tasks in it, so that none waits for another.
 _HOST_FLOOR = 50
+# Looking for traps reads the crawldb, so it waits until a run's pages have grown by a share, within bounds.
+_TRAP_SHARE, _TRAP_SOONEST, _TRAP_LATEST = 0.25, 10, 5_000
 
 
 class FetchlistPlan:
@@ -64,6 +68,9 @@ class _RunPlan:
     depth: int
     #: A condition on the crawldb's rows.
     due: str
+    _pages: int = field(default=0, init=False)
+    _next_trap_check: float = field(default=0, init=False)
+    _has_lost_content: bool | None = field(default=None, init=False)
 
     def job(self) -> Job:
         return Job(self.db.manifest.rules, requeues_redirects=True)
@@ -71,6 +78,24 @@ class _RunPlan:
     def _within(self, depth: int) -> str:
         """A sitemap is worth fetching only if the pages that it lists are within the depth."""
         return f"({self.due}) AND depth <= {depth} AND NOT (is_sitemap AND depth >= {self.depth})"
+
+    def _watch_for_traps(self) -> bool:
+        """Tell whether the crawldb has changed. The caller commits."""
+        if self._pages < self._next_trap_check:
+            return False
+        self._next_trap_check = self._pages + min(max(self._pages * _TRAP_SHARE, _TRAP_SOONEST), _TRAP_LATEST)
+        return mark_traps(self.db, parts_of(segments_in(self.segments)), self.config)
+
+    def _ask_for_lost_content(self) -> None:
+        """Drop the validators of picked pages whose segment is gone, since "not modified" restores nothing."""
+        if self._has_lost_content is None:
+            parts = parts_of(segments_in(self.segments))
+            any_missing = bool(self.db.manifest.parts.difference(part.name for part in parts))
+            self._has_lost_content = any_missing and bool(hold_lost(self.db, parts))
+        if self._has_lost_content:
+            self.db.sql.execute(
+                "UPDATE picked SET etag = '', last_modified = '', digest = '' WHERE url IN (FROM lost)"
+            )
 
 
 @dataclass
@@ -89,7 +114,7 @@ class LevelPlan(_RunPlan):
             if self._current:
                 if (tasks := self._current.next_tasks(in_hand)) or in_hand:
                     return tasks
-                updatedb(self.db, self._current.segment, self.config)
+                self._pages += updatedb(self.db, self._current.segment, self.config)
                 close_segment(self.db, self._current.segment)
                 self.db.commit()
             segment = self._open_segment() or self._next_segment()
@@ -104,6 +129,7 @@ class LevelPlan(_RunPlan):
         sql = self.db.sql
         while lower_depths(self.db):
             pass
+        self._watch_for_traps()
         levels = (level for name, level in self.run.levels.items() if Segment.exists(self.segments / name))
         level = max(levels, default=0)
         # A redirect's target takes the place of its source, and a sitemap is no page: neither uses up topN.
@@ -116,6 +142,7 @@ class LevelPlan(_RunPlan):
             level = max(level + 1, nearest)
             pages = fetchable(f"{self._within(level)} AND NOT is_sitemap", self.config)
             pick(sql, f"FROM {pages}", self.top_n, self.config)
+        self._ask_for_lost_content()
         return new_segment(self.db, self.segments, ["FROM picked"], level=level)
 
 
@@ -127,12 +154,15 @@ class StreamPlan(_RunPlan):
     _segment: Segment | None = None
 
     def next_tasks(self, in_hand: Collection[Task]) -> list[Task]:
-        if self._segment and updatedb(self.db, self._segment, self.config, defer_scores=True):
+        news = updatedb(self.db, self._segment, self.config, defer_scores=True) if self._segment else 0
+        self._pages += news
+        if self._watch_for_traps() or news:
             self.db.commit()
         while not (count := self._pick(in_hand)) and lower_depths(self.db):
             self.db.commit()
         if not count:
             return []
+        self._ask_for_lost_content()
         self._segment = self._segment or new_segment(self.db, self.segments, [], level=0)
         self._segment.add_fetchlist(self.db.sql, "FROM picked")
         return read_tasks(self.db.sql, "FROM picked", self._segment.name)

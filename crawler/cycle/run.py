@@ -21,6 +21,7 @@ from crawler.steps.discover import HOST
 from crawler.steps.generate import close_segment
 from crawler.steps.inject import accepted_seeds, inject
 from crawler.steps.invertlinks import invertlinks
+from crawler.steps.reclaim import reclaim
 from crawler.steps.refilter import apply_rules
 from crawler.steps.scoring import rescore
 from crawler.steps.updatedb import updatedb
@@ -89,6 +90,8 @@ class Run:
     def plan(self) -> Plan:
         options, record = self._options, self._record
         horizon = clock.now() + options.add_days * clock.DAY
+        # While deletions are held, the pages that went are asked for again: the site may have been mended.
+        has_hold = any(self._crawl.held.glob("*"))
         # These cost a host little or nothing, and the user may just have mended their cause.
         worth_another_try = f"""
             is_sitemap AND parsed_at IS NOT NULL
@@ -96,6 +99,7 @@ class Run:
             OR outcome = '{Outcome.DEFERRED}' AND {not record.top_n}
             OR injected_at IS NOT NULL AND NOT is_sitemap AND (outcome != 'success' AND parsed_at IS NULL
                 AND redirect = '' OR retries > 0)
+            OR {has_hold} AND succeeded_at IS NOT NULL AND parsed_at IS NULL
         """
         due = "true" if options.refresh else f"due_at <= {horizon} OR {worth_another_try}"
         due = f"run IS DISTINCT FROM {record.started_at} AND ({due})"
@@ -112,6 +116,8 @@ class Run:
         summary = summarize(db, record, self._config)
         drop_held(db.sql)
         report: IndexReport | None = self._indexer.sync(self._crawl) if self._indexer else None
+        with LinkDb.writing(self._crawl.linkdb, db.sql) as linkdb:
+            reclaim(db, linkdb, self._crawl, self._config, synced=report is not None)
         record.finished_at = clock.now()
         summary.conclude(report, record)
         totals = summary.totals(record)
