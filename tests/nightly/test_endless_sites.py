@@ -1,0 +1,33 @@
+from tests.support.nightly import Nightly
+from tests.support.site import page
+from tests.support.traps import ENDLESS
+
+
+def test_a_soft_404_with_relative_links_is_bounded_and_named(serve, tmp_path):
+    error = page("Example", "Sorry, try the help.", ["help/"])
+    site = serve({"/": page("Home", links=["/a", "/gone/"]), "/a": page("A")}, fallback=error)
+    nightly = Nightly(tmp_path, site)
+    summary = nightly.crawl("-depth", 100)
+    assert len(site.asked) < 12
+    assert set(nightly.documents()) == {"/", "/a"}
+    assert "soft 404" in str(summary["reasons"])
+
+
+def test_a_calendar_is_capped_and_does_not_grow(serve, tmp_path):
+    start, calendar = ENDLESS["a calendar of years"]
+    real = {f"/{number}": page(f"Real {number}") for number in range(29)}
+    real["/"] = page("Home", links=[*real, start])
+    site = serve(real | {"/robots.txt": ""}, fallback=lambda asked: page(*calendar(asked.path)))
+    nightly, options = Nightly(tmp_path, site), ("-depth", 1000, "-s", "TRAP_PATIENCE=10")
+    summary = nightly.crawl(*options)
+    first = set(site.paths())
+    assert set(real) <= set(nightly.documents())
+    assert len(first) <= 30 + 21
+    [trap] = summary["reasons"]["skipped"]
+    assert f"a trap, an endless calendar: {site.url('/cal?*')}" in trap["reason"]
+    assert "TRAP_EXEMPT" in nightly.cobnut("why", trap["example"]).stdout
+
+    for day, more in ((31, ()), (32, ("--refresh", "-topN", 1000))):
+        nightly.go_to_day(day)
+        nightly.crawl(*options, *more)
+        assert set(site.paths()) == first
