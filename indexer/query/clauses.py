@@ -4,6 +4,7 @@
 `link_factor`.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -80,6 +81,14 @@ class Sum:
 
 Leaf = Match | Prefix | Fuzzy | Equals | Between | Everything
 Clause = Leaf | Sum
+
+
+def leaves(clause: Clause) -> Iterator[Leaf]:
+    if isinstance(clause, Sum):
+        for child in clause.must + clause.should + clause.must_not:
+            yield from leaves(child)
+    else:
+        yield clause
 
 
 def is_phrase(clause: Clause) -> bool:

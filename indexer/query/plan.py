@@ -56,6 +56,8 @@ _DEFINING: tuple[TextField, ...] = ("title", "headings")
 # Elasticsearch allows 1,024 clauses, so a query of more words than this gets a plainer plan.
 _MANY_WORDS = 32
 _MOST_SYNONYMS = 200
+# Each can stand for thousands of words. Any more are taken as whole words.
+_MOST_PREFIXES = 8
 
 
 def plan(query: Node, labels: frozenset[str] | None = frozenset()) -> Clause:
@@ -74,6 +76,7 @@ class _Planner:
     def __init__(self, *, plain: bool) -> None:
         self._plain = plain
         self._synonyms_left = _MOST_SYNONYMS
+        self._prefixes_left = _MOST_PREFIXES
 
     def group(self, node: Node) -> Clause:
         """Require each part of `node`, and reward pages that hold its words together."""
@@ -103,7 +106,8 @@ class _Planner:
         fields: tuple[TextField, ...] = ("title", "content") if self._plain else tuple(EXACT)
         if term.field:
             fields = (term.field,)
-        if term.prefix:
+        if term.prefix and self._prefixes_left:
+            self._prefixes_left -= 1
             return Sum(should=tuple(Prefix(field, term.words, share * EXACT[field]) for field in fields))
         if len(term.words) == 1:
             forms = _matches(fields, term.words, STEMMED, share, stemmed=not term.quoted)

@@ -1,12 +1,11 @@
 """Tell how a page earned its score, as a sum."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from indexer.backends.base import Reader
 from indexer.document import Document
 from indexer.query.analysis import spelled
-from indexer.query.clauses import Clause, Everything, Leaf, Match, Prefix, Sum
+from indexer.query.clauses import Clause, Everything, Leaf, Match, Prefix, Sum, leaves
 from indexer.query.fields import link_factor
 from indexer.search.results import Explanation
 
@@ -26,8 +25,8 @@ _PLACES = {
 
 def explain(reader: Reader, clause: Clause, document: Document) -> Explanation | None:
     """Return `None` if the page does not match."""
-    leaves = list(dict.fromkeys(_leaves(clause)))
-    earned = _earned(clause, dict(zip(leaves, reader.scores(leaves, document.id), strict=True)))
+    distinct = list(dict.fromkeys(leaves(clause)))
+    earned = _earned(clause, dict(zip(distinct, reader.scores(distinct, document.id), strict=True)))
     if earned is None:
         return None
     groups: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
@@ -42,14 +41,6 @@ def explain(reader: Reader, clause: Clause, document: Document) -> Explanation |
     bonus = link_factor(document) - 1
     parts.append(Explanation(sum(part.value for part in parts) * bonus, f"link score: {bonus:.1%} on top"))
     return _sum("score", parts)
-
-
-def _leaves(clause: Clause) -> Iterator[Leaf]:
-    if isinstance(clause, Sum):
-        for child in clause.must + clause.should + clause.must_not:
-            yield from _leaves(child)
-    else:
-        yield clause
 
 
 def _earned(clause: Clause, scores: dict[Leaf, float | None]) -> list[tuple[Leaf, float]] | None:

@@ -26,12 +26,14 @@ from indexer.query.clauses import (
 
 # What a page's other forms of a word add to its best one. It stands in for counting them as one term.
 _OTHER_FORMS = 0.2
+_MOST_ENDINGS = 16_000
 
 
 class Translator:
     """Belongs to one state of the index."""
 
     def __init__(self, searcher: tantivy.Searcher) -> None:
+        self._searcher = searcher
         self._documents = searcher.num_docs
         self._finder = FormFinder(searcher)
         self._labels = {label for label, _ in searcher.terms_with_prefix("access", "")}
@@ -50,8 +52,7 @@ class Translator:
                     Query.regex_query(self._schema, field, f"{escape(word)}.*"), weight
                 )
             case Prefix(field, words, weight):
-                phrase = Query.phrase_prefix_query(self._schema, field, [*words])
-                return Query.const_score_query(phrase, weight)
+                return Query.const_score_query(self._open_phrase(field, words), weight)
             case Fuzzy(field, word, edits):
                 return Query.fuzzy_term_query(self._schema, field, word, edits)
             case Equals(field, values):
@@ -98,6 +99,13 @@ class Translator:
 
     def _term(self, field: str, word: str) -> Query:
         return Query.term_query(self._schema, field, word, "freq")
+
+    def _open_phrase(self, field: str, words: tuple[str, ...]) -> Query:
+        """Tantivy's own query for this tries only 50 endings. Its regex phrase tries all, up to a limit."""
+        if len(self._searcher.terms_with_prefix(field, words[-1], limit=_MOST_ENDINGS)) == _MOST_ENDINGS:
+            return Query.phrase_prefix_query(self._schema, field, [*words])
+        patterns = [*map(escape, words[:-1]), f"{escape(words[-1])}.*"]
+        return Query.regex_phrase_query(self._schema, field, [*patterns])
 
     def _one_of(self, field: str, values: Iterable[str]) -> Query:
         terms = [(Occur.Should, Query.term_query(self._schema, field, value, "basic")) for value in values]
