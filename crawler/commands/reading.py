@@ -5,7 +5,7 @@ from argparse import Namespace
 from crawler.commands.options import CommandParser
 from crawler.config import Config
 from crawler.dumps.formats import Format
-from crawler.store.sql import Connection, literal
+from crawler.store.sql import Connection, check_pattern, literal
 
 
 def add_dump_options(parser: CommandParser) -> None:
@@ -25,6 +25,7 @@ def format_from(args: Namespace) -> Format:
 
 
 def url_condition(sql: Connection, args: Namespace) -> str:
+    check_pattern(sql, args.regex, "-regex")
     return f"regexp_matches(url, {literal(args.regex)})" if args.regex else "true"
 
 

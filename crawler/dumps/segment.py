@@ -10,7 +10,7 @@ from crawler.dumps.formats import as_time
 from crawler.records import Content, Parse, Record
 from crawler.store.chosen import read_chosen
 from crawler.store.segment import Segment, define_part_views, fetchlist_rows
-from crawler.store.sql import Connection, hold, rows
+from crawler.store.sql import Connection, hold, rows, stream
 
 Entry = dict[str, Any]
 
@@ -62,8 +62,7 @@ def entries(sql: Connection, segment: Segment, condition: str, blocks: Collectio
             entry |= _content_fields(record.content)
         yield {name: entry[name] for name in fields if name in entry}
     if "generate" in blocks:
-        unfetched = sql.execute("FROM listed ANTI JOIN crawl_fetch USING (url) ORDER BY url")
-        for url, task in iter(unfetched.fetchone, None):
+        for url, task in stream(sql, "FROM listed ANTI JOIN crawl_fetch USING (url) ORDER BY url"):
             yield {"url": url, **task}
 
 

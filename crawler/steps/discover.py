@@ -28,14 +28,17 @@ def judge(sql: Connection, urls: str, policy: UrlPolicy) -> None:
 
 def targets_of(links: str, sources: str) -> str:
     """Return facts for `urls` from the accepted links of `sources(url, depth, hops)`."""
+    return f"SELECT *, {HOST} AS host FROM ({paths_to(links, sources)})"
+
+
+def paths_to(links: str, sources: str) -> str:
+    """`targets_of` less the host, so that numbers may stand for URLs."""
     return f"""
-        SELECT *, {HOST} AS host FROM (
-            SELECT
-                target AS url, depth + cost AS depth, min(source) AS via, min(if(cost = 0, hops + 1, 0)) AS hops
-            FROM {links} JOIN {sources} AS sources ON sources.url = source
-            WHERE accepted
-            GROUP BY 1, 2
-        )
+        SELECT
+            target AS url, depth + cost AS depth, min(source) AS via, min(if(cost = 0, hops + 1, 0)) AS hops
+        FROM {links} JOIN {sources} AS sources ON sources.url = source
+        WHERE accepted
+        GROUP BY 1, 2
     """
 
 

@@ -14,12 +14,16 @@ def not_fetched(segment: Segment) -> str:
     return f"{segment.path} is not fetched. Run `cobnut fetch {segment.path}` first."
 
 
+def not_parsed(segment: Segment) -> str:
+    return f"{segment.path} is fetched but not parsed. Run `cobnut parse {segment.path}` first."
+
+
 def missing_step(sql: Connection, segment: Segment) -> str | None:
     """Tell what must be run before a segment can be folded in, if anything."""
     if not segment.parts():
         return not_fetched(segment)
     if value(sql, f"SELECT bool_or({UNPARSED}) FROM {fetches_of(segment)}"):
-        return f"{segment.path} is fetched but not parsed. Run `cobnut parse {segment.path}` first."
+        return not_parsed(segment)
     return None
 
 

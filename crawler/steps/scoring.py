@@ -5,6 +5,7 @@ from typing import Protocol
 from crawler.config import Config
 from crawler.plugins import build
 from crawler.steps import opic
+from crawler.steps.outlinks import numbered
 from crawler.store.crawldb import MAX_SCORE, SCORE, URLS, CrawlDb
 from crawler.store.sql import Connection, hold, value
 
@@ -26,37 +27,44 @@ def rescore(db: CrawlDb, config: Config) -> None:
     db.replace(
         URLS,
         f"""
-        SELECT urls.* REPLACE (least(coalesce(new.score, 0), {MAX_SCORE}) AS score, coalesce(new.cash, 0) AS cash)
+        SELECT urls.* REPLACE (
+            least(coalesce(new.score, 0), {MAX_SCORE}) AS score, coalesce(new.cash, 0) AS cash
+        )
         FROM urls LEFT JOIN ({scorer.score(db.sql)}) AS new USING (url)
         """,
     )
     db.manifest.scores_stale = False
 
 
-def score_changes(sql: Connection, relinked: str, new_links: str) -> str:
-    """Return the facts for `urls` that replace the shares of `relinked(url, score, was_linked)`.
+def score_changes(sql: Connection, relinked: str) -> tuple[str, str]:
+    """Replace the shares of `relinked(url, score, was_linked)` with those along `outlinks`.
 
+    Returns facts for `urls`: the new shares, by number, and the old ones taken back, by URL, if any.
     A page keeps the cash of its first fetch, so that fetching pages again and again inflates nothing.
     """
     again = f"(FROM {relinked} WHERE was_linked)"
     # On a page's first fetch there is nothing to take back, and no need to read the large tables.
     any_again = bool(value(sql, f"SELECT count(*) FROM {again}"))
-    hold(
+    any_cash = hold(
         sql,
         "old_cash",
         f"SELECT url, cash FROM urls SEMI JOIN {again} USING (url) WHERE {any_again} AND cash > 0",
     )
-    hold(sql, "old_links", f"FROM links SEMI JOIN old_cash ON url = source WHERE {any_again}")
-    hold(sql, "new_edges", opic.fractions(new_links))
-    hold(
-        sql,
-        "first_cash",
-        f"SELECT url, score::{SCORE} AS cash FROM {relinked} ANTI JOIN old_cash USING (url)",
-    )
+    hold(sql, "new_edges", opic.fractions("outlinks"))
+    first = f"(SELECT url, score::{SCORE} AS cash FROM {relinked} ANTI JOIN old_cash USING (url))"
+    hold(sql, "first_cash", f"FROM {numbered(first)}")
     hold(sql, "new_cash", opic.with_redirected_cash("new_edges", "first_cash"))
-    taken_back = opic.shares(f"({opic.fractions('old_links')})", "old_cash")
-    return f"""
-        FROM ({opic.shares("new_edges", "(FROM old_cash UNION ALL FROM new_cash)")})
-        UNION ALL BY NAME SELECT url, -score AS score FROM ({taken_back})
-        UNION ALL BY NAME FROM new_cash
-    """
+    givers = f"(FROM {numbered('old_cash')} UNION ALL FROM new_cash)"
+    given = f"FROM ({opic.shares('new_edges', givers)}) UNION ALL BY NAME FROM new_cash"
+    if not any_cash:
+        return given, ""
+    hold(sql, "old_links", "FROM links SEMI JOIN old_cash ON url = source")
+    old_shares = opic.shares(f"({opic.fractions('old_links')})", "old_cash")
+    return given, f"SELECT url, -score AS score FROM ({old_shares})"
+
+
+def first_guesses(relinked: str) -> str:
+    """Return facts by number that leave a scorer's work alone, yet rank the URLs that it has not seen."""
+    givers = numbered(f"(SELECT url, score AS cash FROM {relinked})")
+    shares = opic.shares(f"({opic.fractions('outlinks')})", givers)
+    return f"FROM ({shares}) WHERE url IN (SELECT number FROM numbers ANTI JOIN urls USING (url))"

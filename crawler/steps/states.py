@@ -17,8 +17,8 @@ _ONE_DAY = clock.DAY // clock.SECOND
 def next_states(attempts: str, old_pages: str, run: int, config: Config) -> str:
     """Return rows for `pages`, from the attempts that are newer than what `old_pages` knows.
 
-    Beside its columns are the attempt's `depth`, `hops`, `score` and `part`; `relinked`, for a page whose links
-    must be replaced; and `was_linked`, for one that may have had links before.
+    Beside its columns are the attempt's `depth`, `hops`, `score` and `part`; `relinked`, for a page
+    whose links must be replaced; and `was_linked`, for one that may have had links before.
     """
     content = ", ".join(
         f"CASE WHEN {'confirmed' if name in _RENEWED else 'gains'} THEN new.{name} "
@@ -28,7 +28,8 @@ def next_states(attempts: str, old_pages: str, run: int, config: Config) -> str:
     return f"""
         SELECT
             url, new.outcome, new.http_status, new.elapsed_ms, new.depth, new.hops, new.score, new.part,
-            new.fetched_at AS attempted_at,
+            new.fetched_at = old.fetched_at AS reparsed,
+            if(reparsed, old.attempted_at, new.fetched_at) AS attempted_at,
             {run} AS run,
             new.outcome = 'success' AS gains,
             new.outcome NOT IN ({CLEARING}) AND old.parsed_at IS NOT NULL AS keeps,
@@ -51,9 +52,9 @@ def next_states(attempts: str, old_pages: str, run: int, config: Config) -> str:
                 ELSE '{Status.GONE}'
             END AS status,
             if(confirmed AND NOT gains, old.problem, new.reason) AS reason,
-            if(confirmed OR new.outcome IN ({CLEARING}, 'redirect_temp'), new.redirect, coalesce(old.redirect, ''))
-                AS redirect,
-            if(confirmed, new.fetched_at, old.succeeded_at) AS succeeded_at,
+            if(confirmed OR new.outcome IN ({CLEARING}, 'redirect_temp'), new.redirect,
+                coalesce(old.redirect, '')) AS redirect,
+            greatest(if(confirmed, new.fetched_at, NULL), old.succeeded_at) AS succeeded_at,
             CASE
                 WHEN failing AND NOT exhausted OR new.outcome = 'not_modified' AND NOT keeps THEN 0
                 WHEN failing AND keeps OR new.outcome = 'deferred' THEN {_ONE_DAY}
@@ -69,6 +70,9 @@ def next_states(attempts: str, old_pages: str, run: int, config: Config) -> str:
         WHERE old.url IS NULL
             OR new.fetched_at > old.attempted_at
             OR new.fetched_at = old.fetched_at AND new.revision > old.revision
+            -- Segments may come out of order, and a later failure must not hide this content.
+            OR new.outcome = 'success' AND new.fetched_at > coalesce(old.succeeded_at, 0)
+                AND old.outcome IN ({_FAILING}) AND old.status IN ('{Status.UNFETCHED}', '{Status.FETCHED}')
     """
 
 
@@ -82,6 +86,8 @@ def _next_interval(config: Config) -> str:
                 THEN {current}
             WHEN gains AND new.digest != old.digest
                 THEN least({current}, greatest({current} // 2, {config["FETCH_INTERVAL_MIN"]}))
-            ELSE greatest({current}, least(least({current}, {waited}) * 3 // 2, {config["FETCH_INTERVAL_MAX"]}))
+            ELSE greatest(
+                {current}, least(least({current}, {waited}) * 3 // 2, {config["FETCH_INTERVAL_MAX"]})
+            )
         END
     """

@@ -3,10 +3,12 @@
 from crawler import clock
 from crawler.config import Config
 from crawler.errors import InputError
-from crawler.steps.discover import HOST, judge, targets_of
+from crawler.steps.discover import judge, paths_to
 from crawler.steps.inject import add_seeds
+from crawler.steps.outlinks import SPELLED_LINKS, hold_outlinks, numbered, spelled_facts
+from crawler.steps.readiness import UNPARSED, not_parsed
 from crawler.steps.refilter import apply_rules
-from crawler.steps.scoring import score_changes
+from crawler.steps.scoring import first_guesses, score_changes
 from crawler.steps.states import next_states
 from crawler.store.crawldb import LASTMODS, LINKS, PAGES, URLS, CrawlDb
 from crawler.store.segment import Segment, define_part_views
@@ -37,24 +39,24 @@ def updatedb(
     define_part_views(db.sql, parts)
     count = _hold_states(db, segment, config)
     policy = _follow_seed_redirects(db, config)
-    _hold_new_links(db, policy, additions=additions)
+    hold_outlinks(db.sql, policy, additions=additions)
 
     facts = [
-        f"SELECT url, {HOST} AS host, depth, hops FROM states",
-        targets_of("new_links", "(SELECT url, linked_depth AS depth, hops FROM states)"),
+        f"SELECT url, depth, hops FROM {numbered('states')}",
+        paths_to("outlinks", f"(SELECT url, linked_depth AS depth, hops FROM {numbered('states')})"),
     ]
-    if defer_scores or db.manifest.scorer:
-        db.manifest.scores_stale |= defer_scores and bool(
-            value(db.sql, "SELECT bool_or(relinked) FROM states")
-        )
+    relinked, taken_back = "(FROM states WHERE relinked)", ""
+    if defer_scores:
+        db.manifest.scores_stale |= bool(value(db.sql, "SELECT bool_or(relinked) FROM states"))
+    elif db.manifest.scorer:
+        facts.append(first_guesses(relinked))
     else:
-        facts.append(score_changes(db.sql, "(FROM states WHERE relinked)", "new_links"))
-    db.add(URLS, " UNION ALL BY NAME ".join(f"FROM ({query})" for query in facts))
+        given, taken_back = score_changes(db.sql, relinked)
+        facts.append(given)
+    news = f"FROM ({spelled_facts(facts)})" + (f" UNION ALL BY NAME {taken_back}" if taken_back else "")
+    db.add(URLS, news, distinct=not taken_back)
     db.add(PAGES, "FROM states")
-    db.add(
-        LINKS,
-        "FROM new_links UNION ALL BY NAME SELECT url AS source FROM states WHERE relinked AND was_linked",
-    )
+    db.add(LINKS, f"{SPELLED_LINKS} UNION ALL BY NAME SELECT url AS source FROM {relinked} WHERE was_linked")
     if additions:
         _note_sitemaps(db, policy, config)
     _note_lastmods(db)
@@ -65,10 +67,8 @@ def updatedb(
 def _hold_states(db: CrawlDb, segment: Segment, config: Config) -> int:
     sql = db.sql
     hold(sql, "attempts", _ATTEMPTS)
-    if value(sql, "SELECT bool_or(outcome = 'success' AND parsed_at = 0) FROM attempts"):
-        raise InputError(
-            f"{segment.path} is fetched but not parsed. Run `cobnut parse {segment.path}` first."
-        )
+    if value(sql, f"SELECT bool_or({UNPARSED}) FROM attempts"):
+        raise InputError(not_parsed(segment))
     hold(sql, "old_pages", "FROM pages SEMI JOIN attempts USING (url)")
     # Few crawls give seeds an interval, and then the files' statistics make this look-up free.
     intervals = f"SELECT url, seed_interval FROM {db.layers(URLS)} WHERE seed_interval IS NOT NULL"
@@ -88,45 +88,22 @@ def _follow_seed_redirects(db: CrawlDb, config: Config) -> UrlPolicy:
     return apply_rules(db, rules, config)
 
 
-def _hold_new_links(db: CrawlDb, policy: UrlPolicy, *, additions: bool) -> None:
-    sql = db.sql
-    parses = "crawl_parse SEMI JOIN (FROM states WHERE changed) USING (url, parsed_at, part)"
-    hold(
-        sql,
-        "outlinks",
-        f"""
-        WITH parses AS MATERIALIZED (SELECT url, targets, counts, sitemaps FROM {parses})
-        SELECT source, target, sum(count) AS count, min(cost) AS cost FROM (
-            SELECT url AS source, unnest(targets) AS target, unnest(counts) AS count, 1 AS cost FROM parses
-            UNION ALL SELECT url, unnest(sitemaps), 1, 0 FROM parses
-            UNION ALL SELECT url, redirect, 1, 0 FROM states WHERE relinked AND redirect != ''
-        )
-        WHERE source != target
-        GROUP BY source, target
-        """,
-    )
-    judge(sql, "SELECT target FROM outlinks", policy)
-    known = "true" if additions else "target IN (SELECT url FROM urls)"
-    sql.execute(f"""
-        CREATE OR REPLACE TEMP VIEW new_links AS
-        SELECT outlinks.*, url IS NULL AND {known} AS accepted FROM outlinks LEFT JOIN rejected ON url = target
-    """)
-
-
 def _note_sitemaps(db: CrawlDb, policy: UrlPolicy, config: Config) -> None:
     """A sitemap that a seed's robots.txt names stands beside the seed, so its pages are one link away."""
-    named = "SELECT url, min(via) AS via FROM (SELECT unnest(sitemaps) AS url, url AS via FROM attempts) GROUP BY url"
+    mentions = "SELECT unnest(sitemaps) AS url, url AS via FROM attempts"
+    named = f"SELECT url, min(via) AS via FROM ({mentions}) GROUP BY url"
     if config["SITEMAPS_ENABLED"] and hold(db.sql, "named_sitemaps", named):
         judge(db.sql, "SELECT url FROM named_sitemaps", policy)
-        accepted = "(SELECT *, true AS is_sitemap, NULL AS seed_score FROM named_sitemaps ANTI JOIN rejected USING (url))"
-        add_seeds(db, accepted, config)
+        accepted = "named_sitemaps ANTI JOIN rejected USING (url)"
+        add_seeds(db, f"(SELECT *, true AS is_sitemap, NULL AS seed_score FROM {accepted})", config)
 
 
 def _note_lastmods(db: CrawlDb) -> None:
     """A `lastmod` makes a page due if it is later than the last fetch, or than the last `lastmod`."""
     listed = """
         SELECT url, max(lastmod) AS lastmod FROM (
-            SELECT unnest(targets) AS url, unnest(lastmods) AS lastmod FROM crawl_parse WHERE len(lastmods) > 0
+            SELECT unnest(targets) AS url, unnest(lastmods) AS lastmod
+            FROM crawl_parse WHERE len(lastmods) > 0
         )
         WHERE lastmod > 0 GROUP BY url
     """

@@ -8,7 +8,7 @@ from typing import Any
 from crawler.records import Record
 from crawler.store.part_reader import read_records
 from crawler.store.segment import Part
-from crawler.store.sql import Connection
+from crawler.store.sql import Connection, stream
 
 
 def read_chosen(
@@ -20,8 +20,8 @@ def read_chosen(
     The connection can run nothing else meanwhile.
     """
     by_name, reader = {part.name: part for part in parts}, sql.cursor()
-    result = sql.execute(f"SELECT part, url, parsed_at, fetched_at, {note} FROM ({query}) ORDER BY {order}")
-    for name, group in groupby(iter(result.fetchone, None), itemgetter(0)):
+    rows = stream(sql, f"SELECT part, url, parsed_at, fetched_at, {note} FROM ({query}) ORDER BY {order}")
+    for name, group in groupby(rows, itemgetter(0)):
         notes = {row[1:4]: row[4] for row in group}
         for record in read_records(reader, by_name[name], {key[:2] for key in notes}):
             if (key := (record.fetch.url, record.parsed_at, record.fetch.fetched_at)) in notes:

@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
-import duckdb
 import msgspec
 
 from crawler import clock
-from crawler.errors import InputError
 from crawler.store.database import Database, DatabaseManifest
-from crawler.store.sql import literal
+from crawler.store.sql import check_pattern, literal
 from crawler.store.table import Table
 from crawler.urls.rules import Rules
 
@@ -191,10 +189,7 @@ class CrawlDb(Database[CrawlDbManifest]):
     def set_fetch_intervals(self, intervals: Mapping[str, int]) -> None:
         """Remember the setting FETCH_INTERVALS, so that every reader sees the same due times."""
         for pattern in intervals:
-            try:
-                self.sql.execute(f"SELECT regexp_matches('', {literal(pattern)})")
-            except duckdb.Error as error:
-                raise InputError(f"FETCH_INTERVALS: `{pattern}` is no regular expression. {error}") from error
+            check_pattern(self.sql, pattern, "FETCH_INTERVALS")
         self.manifest.fetch_intervals = dict(intervals)
         self.define_views([])
 
@@ -221,7 +216,9 @@ class CrawlDb(Database[CrawlDbManifest]):
                     ELSE attempted_at + {clock.SECOND} * least(retry_after, interval_seconds)
                 END AS due_at,
                 if(cause IS NULL, parsed_at, NULL) AS parsed_at,
-                pages.* EXCLUDE (url, status, reason, retries, retry_after, fetch_interval, lists_pages, parsed_at)
+                pages.* EXCLUDE (
+                    url, status, reason, retries, retry_after, fetch_interval, lists_pages, parsed_at
+                )
             FROM urls
             LEFT JOIN pages USING (url)
             LEFT JOIN lastmods USING (url)

@@ -181,6 +181,6 @@ def define_part_views(sql: Connection, parts: Sequence[Part]) -> None:
         QUALIFY row_number() OVER (
             PARTITION BY url
             ORDER BY outcome IN ('not_modified', 'failed', 'deferred'),
-                fetched_at DESC, parsed_at DESC, part DESC
+                fetched_at DESC, revision DESC, parsed_at DESC, part DESC
         ) = 1
     """)

@@ -12,7 +12,7 @@ from typing import Any
 import duckdb
 
 from crawler.config import Config
-from crawler.errors import CobnutError
+from crawler.errors import CobnutError, InputError
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -20,6 +20,7 @@ Connection = duckdb.DuckDBPyConnection
 Columns = Mapping[str, str]
 
 _MEGABYTES_PER_THREAD = 256
+_STREAM_BATCH = 5_000
 
 
 @contextmanager
@@ -71,6 +72,13 @@ def literals(values: Iterable[str]) -> str:
     return ", ".join(map(literal, values))
 
 
+def check_pattern(sql: Connection, pattern: str, where: str) -> None:
+    try:
+        sql.execute(f"SELECT regexp_matches('', {literal(pattern)})").fetchall()
+    except duckdb.Error as error:
+        raise InputError(f"{where}: `{pattern}` is no regular expression. {error}") from error
+
+
 def scan(files: Sequence[Path], columns: Columns) -> str:
     """Return a relation over Parquet files, which has its columns even when there are no files."""
     if not files:
@@ -104,6 +112,16 @@ def hold_lists(sql: Connection, name: str, columns: Columns, *lists: Sequence[An
     sql.unregister("python_lists")
 
 
+@contextmanager
+def joins_as_written(sql: Connection) -> Iterator[None]:
+    """Hash the right side of each join. DuckDB takes unnested lists for few rows, and would hash those."""
+    sql.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+    try:
+        yield
+    finally:
+        sql.execute("RESET disabled_optimizers")
+
+
 def drop_held(sql: Connection) -> None:
     """Give back the memory of all temporary tables."""
     for (name,) in sql.execute("SELECT table_name FROM duckdb_tables() WHERE temporary").fetchall():
@@ -111,9 +129,16 @@ def drop_held(sql: Connection) -> None:
 
 
 def value(sql: Connection, query: str) -> Any:
-    """Return the first column of the first row, or None."""
-    row = sql.execute(query).fetchone()
-    return row and row[0]
+    """Return the first column of a query's one row, or None."""
+    found = sql.execute(query).fetchall()
+    return found[0][0] if found else None
+
+
+def stream(sql: Connection, query: str) -> Iterator[tuple[Any, ...]]:
+    """Yield a query's rows in batches. The connection can run nothing else until they end."""
+    result = sql.execute(query)
+    while batch := result.fetchmany(_STREAM_BATCH):
+        yield from batch
 
 
 def rows(sql: Connection, query: str) -> list[dict[str, Any]]:
