@@ -3,8 +3,10 @@
 import os
 import re
 from base64 import b64encode
+from collections.abc import Iterable
+from html import escape
 from typing import Literal
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 
 import msgspec
 from ada_url import join_url
@@ -20,6 +22,9 @@ _LOGOUT = re.compile(
 )
 _HEADER_NAME = re.compile(r"[\w-]+", re.ASCII)
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
+# Other cookies may hold a path or an id that links need.
+_SESSION_COOKIE = re.compile(rb'(?i)(?=[^=;]*(?:sess|sid|token|auth|jwt))([^=;]+)="?([^;"]{16,})')
+_MOST_COOKIES = 50
 #: A shorter secret may be an ordinary word, and blanking it would spoil pages.
 _LEAST_LENGTH_TO_BLANK = 8
 
@@ -54,7 +59,13 @@ class Account:
         spellings = [self.secret, self.header[1].removeprefix("Basic ") if entry.type == "basic" else ""]
         if entry.type == "cookie":
             spellings = [pair.partition("=")[2].strip() for pair in self.secret.split(";")]
-        self._spellings = [text.encode() for text in spellings if len(text) >= _LEAST_LENGTH_TO_BLANK]
+        self._spellings = {
+            spelling.encode()
+            for text in spellings
+            if len(text) >= _LEAST_LENGTH_TO_BLANK
+            for spelling in (text, escape(text), quote(text), quote_plus(text))
+        }
+        self._cookies: dict[bytes, bytes] = {}
 
     def is_login_page(self, url: str) -> bool:
         """A home page that shows the form to strangers is not one, since it shows us something else."""
@@ -74,9 +85,15 @@ class Account:
         except TimeoutError:
             return True
 
+    def note_cookies(self, set_cookies: Iterable[bytes]) -> None:
+        """A session's cookie opens the site as the password does, so it is blanked too."""
+        for match in filter(None, map(_SESSION_COOKIE.match, set_cookies)):
+            if match[1] in self._cookies or len(self._cookies) < _MOST_COOKIES:
+                self._cookies[match[1]] = match[2]
+
     def blanked(self, data: bytes) -> bytes:
         """Hide the secret where a server repeats it. The length stays, so that binary files stay whole."""
-        for spelling in self._spellings:
+        for spelling in (*self._spellings, *self._cookies.values()):
             data = data.replace(spelling, b"*" * len(spelling))
         return data
 

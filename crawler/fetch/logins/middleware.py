@@ -58,6 +58,8 @@ class Logins:
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         session, errand = self._session_of(request), errand_of(request)
+        if session:
+            session.account.note_cookies(response.headers.getlist(b"Set-Cookie"))
         if isinstance(errand, LoginErrand):
             try:
                 return errand.advance(request, response, self._config["REDIRECT_MAX_TIMES"])

@@ -1,4 +1,6 @@
 from base64 import b64encode
+from html import escape
+from urllib.parse import quote_plus
 
 import pytest
 
@@ -86,6 +88,18 @@ def test_the_login_page_and_logout_links_are_not_fetched(serve, session, path, o
     site = serve(fallback=Wiki())
     assert session(site.url(), LOGINS=login_for(site, logout="/bye$"))(site.url(path)).outcome is outcome
     assert (path in site.paths()) is (outcome is Outcome.NOT_FOUND)
+
+
+def test_a_page_that_repeats_the_session_or_the_password_is_blanked(serve, session):
+    wiki = Wiki()
+
+    def echo(asked):
+        said = f"{asked.headers['Cookie']} {quote_plus(PASSWORD)} {escape(PASSWORD)}"
+        return Reply(said) if asked.path == "/echo" else wiki(asked)
+
+    site = serve({}, fallback=echo)
+    content = session(site.url(), LOGINS=login_for(site))(site.url("/echo")).content
+    assert content.body.replace(b"*", b"").strip() == b"sid="
 
 
 def test_a_wrong_password_is_tried_once(serve, session):
