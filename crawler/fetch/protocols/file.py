@@ -16,6 +16,7 @@ from crawler.fetch.protocols.reach import rules_of
 from crawler.fetch.protocols.transfer import Transfer
 from crawler.fetch.visit import NotFetched
 from crawler.records import Outcome
+from crawler.store.layout import CrawlDir
 
 _CHUNK = 1024 * 1024
 
@@ -67,7 +68,11 @@ def _read(request: Request, roots: list[Path], transfer: Transfer) -> Response:
         return moved(request, own_address)
     if is_folder:
         with os.scandir(real) as entries:
-            names = [entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in entries]
+            names = [
+                entry.name + "/" * entry.is_dir(follow_symlinks=False)
+                for entry in entries
+                if not _is_a_crawl(entry)
+            ]
         if not names and path in roots:
             raise _vanished()
         return listing(request, names)
@@ -79,6 +84,14 @@ def _read(request: Request, roots: list[Path], transfer: Transfer) -> Response:
             while (chunk := stream.read(_CHUNK)) and transfer.add(chunk):
                 pass
     return transfer.response(304 if file.unchanged else 200, file.headers)
+
+
+def _is_a_crawl(entry: os.DirEntry[str]) -> bool:
+    """A crawl kept below its own seed would otherwise feed on itself, and grow with each run."""
+    try:
+        return entry.is_dir() and CrawlDir(Path(entry)).crawldb.is_dir()
+    except OSError:
+        return False
 
 
 def _within(real: Path, roots: list[Path]) -> Path:

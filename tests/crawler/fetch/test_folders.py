@@ -118,6 +118,13 @@ def test_nothing_above_the_seed_is_read(session, seed, path):
         assert fetch(url).outcome in (Outcome.FILTERED, Outcome.REFUSED)
 
 
+def test_a_crawl_below_its_seed_is_left_out(session, share):
+    (share / "crawl" / "crawldb").mkdir(parents=True)
+    seed = f"{share.as_uri()}/"
+    listing = session(seed)(seed).content.body
+    assert b"sub/" in listing and b"crawl/" not in listing
+
+
 def test_symbolic_links_stay_inside_and_make_no_loop(session, share):
     for name, target in {
         "out": "../outside.txt",
