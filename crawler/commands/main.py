@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Exit.DONE
     except OSError as error:
-        warn(f"cobnut: {error}")
+        warn(f"cobnut: {error.filename}: {error.strerror}." if error.filename else f"cobnut: {error}")
         return Exit.FAILED
     return status
 

@@ -44,7 +44,7 @@ class CommandParser(ArgumentParser):
 
     def add_dir(self) -> None:
         self.add_argument(
-            "--dir", type=Path, default=Path("crawl"), help="the crawl's folder (default: crawl)"
+            "--dir", type=_folder, default=Path("crawl"), help="the crawl's folder (default: crawl)"
         )
 
     def add_index(self) -> None:
@@ -91,6 +91,15 @@ def at_least(least: Number) -> Callable[[str], Number]:
         return value
 
     return number
+
+
+def _folder(text: str) -> Path:
+    if not text:
+        raise ArgumentTypeError("name a folder")  # An unset shell variable must not mean the current one.
+    path = Path(text).expanduser()
+    if files := [place for place in (path, *path.parents) if place.is_file()]:
+        raise ArgumentTypeError(f"{files[0]} is a file; name a folder")
+    return path
 
 
 def _assignment(text: str) -> tuple[str, str]:

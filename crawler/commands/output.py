@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 _CONTROLS = dict.fromkeys({*range(0x20), *range(0x7F, 0xA0)} - {ord("\t"), ord("\n")}, "\ufffd")
+_CONTROLS |= dict.fromkeys((0x202D, 0x202E), "")  # They would reverse the rest of the line.
 
 
 def printable(text: str) -> str:

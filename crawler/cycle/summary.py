@@ -67,6 +67,8 @@ class Summary:
             self.error = (
                 f"Nothing is in the index: {causes[0].reason if causes else 'no page is a document'}."
             )
+        if self.error:
+            self.attention = list(report.attention) if report else []  # The error names the host's trouble.
         self.status = Exit.FAILED if self.error else Exit.NEEDS_ATTENTION if self.attention else Exit.DONE
 
     def totals(self, run: RunRecord) -> dict[str, int]:
@@ -82,7 +84,10 @@ class Summary:
         }
 
     def text(self) -> str:
-        lines = [f"Crawled {self.bytes / 1e6:,.1f} MB in {self.seconds:,.1f} s."]
+        size = f"{self.bytes / 1e6:,.1f} MB" if self.bytes >= 1e6 else f"{self.bytes / 1e3:.0f} kB"
+        lines = [f"Crawled {size} in {self.seconds:,.1f} s."]
+        if self.indexed and not (self.fetched or self.unchanged or self.attention):
+            lines.append("Nothing new was fetched. To check pages that are not yet due, add --refresh.")
         counts = {
             "fetched": self.fetched,
             "unchanged": self.unchanged or None,
@@ -128,7 +133,8 @@ def _count_attempts(summary: Summary, db: CrawlDb, run: RunRecord) -> None:
     attempts = f"""
         SELECT
             outcome, count(*) AS count, min(url) AS url, coalesce(sum(size), 0) AS bytes,
-            if(reason = '' AND needs_rendering, 'looks empty without JavaScript; see RENDER_URLS', reason) AS why
+            if(reason = '' AND needs_rendering, 'looks empty without JavaScript; see RENDER_URLS', reason)
+                AS why
         FROM pages WHERE run = {run.started_at} GROUP BY outcome, why
     """
     for row in rows(db.sql, attempts):
@@ -156,7 +162,7 @@ def _count_passed_over(summary: Summary, db: CrawlDb, run: RunRecord) -> None:
             CASE
                 WHEN excluded_by IS NOT NULL THEN reason
                 WHEN depth > {run.depth} THEN 'beyond the depth of {run.depth}; raise -depth'
-                ELSE 'left for a later run, by topN, the time limit, or too many redirects in a row'
+                ELSE 'left for a later run, by topN, a limit on time or pages, or too many redirects in a row'
             END AS reason,
             count(*) AS count, min(url) AS example
         FROM crawldb WHERE excluded_by IS NOT NULL OR attempted_at IS NULL AND NOT is_sitemap GROUP BY 1
