@@ -14,6 +14,7 @@
 --   owners         hash   id -> worker
 --   strikes        hash   a URL's hash -> how many workers in a row died while they had it
 --   done, aside    lists  ids for the coordinator: acknowledged, and given up
+--   outcomes       hash   outcome -> how many the workers had since the coordinator last asked
 --   robots:ORIGIN  text   a robots.txt, for a while
 --
 -- All times are Redis's own, so the machines' clocks do not matter.
@@ -25,6 +26,7 @@ local now = clock[1] + clock[2] / 1e6
 local CRAWL, TASKS, HOSTS, DUE = prefix .. 'crawl', prefix .. 'tasks', prefix .. 'hosts', prefix .. 'due'
 local WORKERS, HUNGRY, OWNERS = prefix .. 'workers', prefix .. 'hungry', prefix .. 'owners'
 local STRIKES, DONE, ASIDE = prefix .. 'strikes', prefix .. 'done', prefix .. 'aside'
+local OUTCOMES = prefix .. 'outcomes'
 local FILES = ''  -- the host of file: URLs
 local HUNGER = 0.5  -- seconds for which a worker's wish for more counts
 

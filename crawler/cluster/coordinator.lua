@@ -58,7 +58,14 @@ local done = call('LPOP', DONE, MOST_DONE) or {}
 -- A task may have been acknowledged before it was put in again.
 if #done > 0 then call('HDEL', TASKS, unpack(done)) end
 
+local outcomes, counts = {}, call('HGETALL', OUTCOMES)
+for i = 1, #counts, 2 do
+  outcomes[#outcomes + 1] = {counts[i], tonumber(counts[i + 1])}
+end
+call('DEL', OUTCOMES)
+
 return answer({
+  outcomes = outcomes,
   done = done,
   aside = call('LPOP', ASIDE, MOST_DONE) or {},
   withdrawn = message.withdraws and withdraw() or {},

@@ -70,6 +70,9 @@ local function take_news()
   for _, news in ipairs(message.hosts) do
     note_host(unpack(news, 1, 5))
   end
+  for outcome, count in pairs(message.outcomes) do
+    call('HINCRBY', OUTCOMES, outcome, count)
+  end
   for _, id in ipairs(message.cleared) do
     call('HDEL', STRIKES, url_hash(id))
   end

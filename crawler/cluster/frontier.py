@@ -4,6 +4,7 @@ import logging
 import os
 import secrets
 import socket
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from time import monotonic
@@ -18,7 +19,7 @@ from crawler.cluster.messages import FetcherMessage, FetcherReply, id_of
 from crawler.cluster.pulse import Pulse
 from crawler.cluster.queue import LeaseQueue
 from crawler.errors import CobnutError
-from crawler.records import Task
+from crawler.records import Outcome, Task
 
 if TYPE_CHECKING:
     from crawler.spiders.fetching import FetchingSpider
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _POLL = 0.05
+# In a broad crawl some host's turn comes at every moment, and every worker with room would ask for it.
+_SOONEST_POLL = 0.01
 #: A worker stops after this many leases without a word from its coordinator.
 _LEASES_OF_PATIENCE = 3
 
@@ -48,6 +51,7 @@ class RedisFrontier(Holdings):
         self._pulse: Pulse | None = None
         self._has_joined = self._has_room = self._was_full = False
         self._version = ""
+        self._outcomes_told: Counter[Outcome] = Counter()
         self._dry = self._dry_at_ack = 0
         self._coordinator_heard = monotonic()
 
@@ -113,8 +117,10 @@ class RedisFrontier(Holdings):
             self._lose_touch()
         if not self._is_coordinator and self._is_over(reply):
             self.on_end()
-        # The loop's timers are whole milliseconds, and may ring just early.
-        return min(_POLL, reply.next_turn + 0.001) if self._has_room and reply.next_turn else _POLL
+        if self._has_room and self._takes_web and reply.next_turn:
+            # The loop's timers are whole milliseconds, and may ring just early.
+            return min(_POLL, max(_SOONEST_POLL, reply.next_turn + 0.001))
+        return _POLL
 
     def _is_over(self, reply: FetcherReply) -> bool:
         silence = monotonic() - self._coordinator_heard
@@ -137,6 +143,7 @@ class RedisFrontier(Holdings):
             takes_files=self._is_coordinator,
             most_strikes=max(self._strikes.values(), default=0),
             figures=self._figures(),
+            outcomes={} if self._is_coordinator else dict(self._spider.outcomes - self._outcomes_told),
             hosts=self._host_news(whole=joins),
             claimed=list(map(id_of, self._leases.values())) if joins else [],
             cleared=self._cleared.copy(),
@@ -145,6 +152,7 @@ class RedisFrontier(Holdings):
         )
         reply = await self.queue.pop(message)
         if reply.state in ("open", "ended"):
+            self._outcomes_told.update(message.outcomes)
             del self._cleared[: len(message.cleared)]
             del self._returned[: len(message.returned)]
             del self._acknowledged[: len(message.acknowledged)]

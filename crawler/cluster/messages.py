@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from crawler.records import Task
+from crawler.records import Outcome, Task
 
 _values_of = attrgetter(*(field.name for field in fields(Task)))
 _KINDS: Any = tuple(field.type for field in fields(Task))
@@ -68,6 +68,7 @@ class FetcherMessage(Struct):
     #: Among the tasks that it has not yet got through.
     most_strikes: int
     figures: Figures
+    outcomes: dict[Outcome, int]
     hosts: list[HostNews]
     claimed: list[str]
     cleared: list[str]
@@ -116,6 +117,7 @@ class CoordinatorMessage(Struct, omit_defaults=True):
 
 class CoordinatorReply(Struct):
     is_missing: bool = False
+    outcomes: list[tuple[Outcome, int]] = []
     done: list[str] = []
     aside: list[str] = []
     withdrawn: list[str] = []

@@ -59,7 +59,7 @@ class RedisSupply:
         self._is_open = self._is_notice_sent = self._withdraws = False
         self._dry_at_push = 0
         self._longest_wait: float = config["DOWNLOAD_DELAY"]
-        self._alone_since: float | None = monotonic()
+        self._alone_since: float | None = None
 
     async def open(self, job: Job, scope: str) -> None:
         """`scope` names what this coordinator has locked: the whole crawl, or one segment."""
@@ -73,6 +73,7 @@ class RedisSupply:
             self._beat, Outage(self._address, self._config["REDIS_PATIENCE"]), self._spider.fail
         )
         self._pulse.start()
+        self._alone_since = monotonic()
 
     async def close(self) -> None:
         """Send the workers away, wait for their last parts, and leave nothing behind."""
@@ -172,6 +173,7 @@ class RedisSupply:
 
     def _accept(self, reply: CoordinatorReply) -> None:
         self._reply, self._longest_wait = reply, max(self._longest_wait, reply.longest_wait)
+        self._spider.outcomes.update(dict(reply.outcomes))
         self._withdrawn += [task.url for name in reply.withdrawn if (task := self._tasks.pop(name, None))]
         self._done += [task for name in reply.done if (task := self._tasks.pop(name, None))]
         if self._done:
@@ -182,7 +184,7 @@ class RedisSupply:
         self._tell_if_alone(has_workers=reply.workers > 1)
 
     def _tell_if_alone(self, *, has_workers: bool) -> None:
-        if has_workers or self._config["CLUSTER_COORDINATOR_FETCHES"]:
+        if has_workers or not self._tasks or self._config["CLUSTER_COORDINATOR_FETCHES"]:
             self._alone_since = monotonic()
         elif self._alone_since and monotonic() - self._alone_since > _ALONE_BEFORE_TELLING:
             self._alone_since = None

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -41,6 +42,8 @@ class WorkerSpider(SharingSpider):
         self._address = Address(self.config)
         self._scratch = TemporaryDirectory(prefix="cobnut-worker-")
         segments = CrawlDir(Path(given["dir"])).segments if given.get("dir") else None
+        # The slowest import, made now so that the worker is ready when a crawl comes.
+        import_module("aiohttp")
         self.membership = join(self._address, self.config, segments, Path(self._scratch.name))
         if self.membership:
             self._adopt_settings(self.membership)

@@ -18,7 +18,6 @@ from tests.support.redis import RedisServer, wait_until
 from tests.support.site import Site, page
 
 LATENCY = 0.2
-THREADS = 16
 HOSTS = 32
 WORKERS_ONLY = ("-s", "CLUSTER_COORDINATOR_FETCHES=false")
 NO_INDEX = ("-s", "INDEXER=")
@@ -28,6 +27,7 @@ def main():
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="two manuals, and fewer slow pages")
     parser.add_argument("--pages", type=int, help="slow pages for each worker (default: 1600; quick: 480)")
+    parser.add_argument("--threads", type=int, default=16, help="requests at once for each worker")
     parser.add_argument("--repeat", type=int, default=3, help="runs for CPU, of which the median counts")
     parser.add_argument("--only", choices=["overhead", "costs", "scaling"])
     args = parser.parse_args()
@@ -40,7 +40,7 @@ def main():
                 costs(crawl)
                 memory()
     if args.only in (None, "scaling"):
-        scaling(args.pages or (480 if args.quick else 1600))
+        scaling(args.pages or (480 if args.quick else 1600), args.threads)
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def overhead(crawl, repeat):
     alone, shared = [], []
     for _ in range(repeat):
         with fresh_cluster() as cluster:
-            first = run(cluster, *crawl, "-dir", "alone")
+            first = run(cluster, *crawl, "-dir", "alone", "-s", "FETCHER_PROCESSES=1")
             alone.append(first.cpu_seconds)
             shared.append(run(cluster, *crawl, "--redis", cluster.url).cpu_seconds + cpu_of(cluster.redis))
     pages, alone, shared = json.loads(first.stdout)["fetched"], median(alone), median(shared)
@@ -116,19 +116,25 @@ def memory(count=20_000):
             print(f"Redis bytes a task, {tasks:,} tasks on {hosts:,} hosts: {used // tasks}", flush=True)
 
 
-def scaling(pages_each):
-    print(f"Servers that answer in {LATENCY} s, {THREADS} requests at once for each worker:")
+def scaling(pages_each, threads):
+    print(f"Servers that answer in {LATENCY} s, {threads} requests at once for each worker:")
     for name, fetch in (("cobnut", ours), ("scrapy-redis", stock)):
         rates = {}
         for workers, kills in ((1, False), (4, False), (4, True)):
             with slow_sites(pages_each * workers) as (urls, asked), fresh_cluster() as cluster:
                 kill_now = (lambda: len(asked) > len(urls) // 3) if kills else None
-                lost = len(set(urls) - fetch(cluster, urls, workers, kill_now))
+                lost = len(set(urls) - fetch(cluster, urls, workers, threads, kill_now))
                 if not kills:
-                    rates[workers] = len(asked) / (max(asked) + LATENCY - min(asked))
+                    rates[workers] = steady_rate(asked)
                 figure = "one killed" if kills else f"{rates[workers]:.0f} pages/s"
                 print(f"  {name:<13} {workers} workers, {figure}: {lost} of {len(urls):,} lost", flush=True)
         print(f"  {name:<13} four workers fetch {rates[4] / rates[1]:.2f} times what one does")
+
+
+def steady_rate(times):
+    """Over the middle 80% of the requests, since start and end weigh little in a long crawl."""
+    middle = sorted(times)[len(times) // 10 : -len(times) // 10]
+    return (len(middle) - 1) / (middle[-1] - middle[0])
 
 
 @contextmanager
@@ -148,9 +154,9 @@ def slow_sites(pages):
         yield [sites[n % HOSTS].url(f"/{n}") for n in range(pages)], times
 
 
-def ours(cluster, urls, count, kill_now):
+def ours(cluster, urls, count, threads, kill_now):
     (cluster.folder / "seeds.txt").write_text("\n".join(urls))
-    workers = cluster.waiting_workers(*map(str, range(count)), options=("--once", "--threads", THREADS))
+    workers = cluster.waiting_workers(*map(str, range(count)), options=("--once", "--threads", threads))
     crawling = cluster.coordinator("crawl", "seeds.txt", "-delay", 0, *WORKERS_ONLY, *NO_INDEX)
     if kill_now:
         wait_until(kill_now)
@@ -159,9 +165,9 @@ def ours(cluster, urls, count, kill_now):
     return {row[0] for row in crawldb_rows(cluster.folder / "crawl") if row[3] == "success"}
 
 
-def stock(cluster, urls, count, kill_now):
+def stock(cluster, urls, count, threads, kill_now):
     (output := cluster.folder / "fetched.txt").touch()
-    command = [sys.executable, "-m", "tests.benchmarks.stock_redis", cluster.url, str(THREADS), output]
+    command = [sys.executable, "-m", "tests.benchmarks.stock_redis", cluster.url, str(threads), output]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with ExitStack() as stack:
         workers = [stack.enter_context(subprocess.Popen(command, cwd=ROOT, **pipes)) for _ in range(count)]

@@ -163,6 +163,16 @@ def test_a_page_that_failed_and_ten_seconds_without_redis_cost_nothing(serve, cl
     assert worker.process.wait(60) in (130, -signal.SIGTERM) and "Traceback" not in worker.said
 
 
+def test_a_page_that_keeps_killing_workers_is_reported_and_the_crawl_ends(serve, cluster):
+    site = serve(tree("site", 2))
+    workers = dict(zip("abc", cluster.waiting_workers(*"abc"), strict=True))
+    site.pages["/1"] = lambda asked: workers[asked.headers["X-Worker"]].process.kill() or "too late"
+    crawl = ("crawl", site.url("/0"), "-delay", 0, "-s", "CLUSTER_LEASE=4", *WORKERS_ONLY)
+    said = cluster.coordinator(*crawl).end()
+    assert f"three workers in a row died while they had it ({site.url('/1')})" in said
+    assert site.paths() == ["/0", "/1", "/1", "/1"]
+
+
 def test_workers_with_no_shared_disk_use_a_bucket(serve, cluster):
     site = serve(tree("site", 13))
     with s3_server("parts") as s3:
@@ -179,6 +189,7 @@ def test_workers_with_no_shared_disk_use_a_bucket(serve, cluster):
 def test_a_worker_that_cannot_see_the_folder_says_so_and_a_stopped_crawl_leaves_nothing(serve, cluster):
     coordinator = cluster.coordinator("crawl", serve().url(), *WORKERS_ONLY)
     assert "is not on this machine" in cluster.worker("far", "--dir", "nowhere").end(1)
+    assert "1 URLs waiting and 0 leased" in cluster.cobnut("status", status=None).stdout
     coordinator.process.terminate()
     coordinator.end(130)
     assert cluster.redis.keys() == [] and not list(cluster.folder.rglob(".shared-*"))

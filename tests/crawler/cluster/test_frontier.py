@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import json
+from collections import Counter
 from contextlib import suppress
 from time import monotonic
 from types import SimpleNamespace
@@ -16,7 +17,7 @@ from crawler.cluster.status import cluster_status
 from crawler.cluster.supply import RedisSupply
 from crawler.config.load import load_config
 from crawler.frontier.base import Job
-from crawler.records import Task
+from crawler.records import Outcome, Task
 from crawler.urls.rules import Rules
 
 JOB = Job(Rules())
@@ -85,6 +86,7 @@ class Rig:
     def _spider(self, config):
         return SimpleNamespace(
             name="test",
+            outcomes=Counter(),
             config=config,
             segments=self.segments,
             crawler=SimpleNamespace(engine=SimpleNamespace(needs_backout=lambda: False)),
@@ -124,8 +126,10 @@ async def test_a_task_comes_as_it_went_and_is_done_only_when_acknowledged(rig):
     leased = await until(worker.lease)
     worker.release(leased, 0.0)
     assert leased == task and await rig.supply.collect(0.2) == []
+    worker._spider.outcomes[Outcome.SUCCESS] += 1
     worker.ack([leased])
     assert await rig.collected(1) == [task.url]
+    assert rig.supply._spider.outcomes == {Outcome.SUCCESS: 1}
 
 
 @in_a_loop
