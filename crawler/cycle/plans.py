@@ -87,7 +87,7 @@ class _RunPlan:
         return mark_traps(self.db, parts_of(segments_in(self.segments)), self.config)
 
     def _ask_for_lost_content(self) -> None:
-        """Drop the validators of picked pages whose segment is gone, since "not modified" restores nothing."""
+        """Drop the validators of picked pages whose segment is gone, since a 304 would restore nothing."""
         if self._has_lost_content is None:
             parts = parts_of(segments_in(self.segments))
             any_missing = bool(self.db.manifest.parts.difference(part.name for part in parts))
@@ -177,7 +177,8 @@ class StreamPlan(_RunPlan):
             "picked",
             f"""
             FROM (
-                SELECT *, coalesce(tasks, 0) + row_number() OVER (PARTITION BY host ORDER BY depth, url) AS turn
+                SELECT
+                    *, coalesce(tasks, 0) + row_number() OVER (PARTITION BY host ORDER BY depth, url) AS turn
                 FROM {fetchable(self._within(self.depth), self.config)}
                 ANTI JOIN in_hand USING (url) LEFT JOIN held USING (host)
                 ORDER BY turn, host LIMIT {max(0, 2 * size - len(in_hand))}

@@ -27,15 +27,18 @@ _DATED = (
     r"(?i)[/?&_-](cal|calendars?|kalender|calendrier|calendario|agenda)\b|[?&](y|yr|year|month|week|day|date)="
     r"|\b(19|2[01])\d\d([-/](0?[1-9]|1[0-2])\b|[01]\d[0-3]\d\b)|/events?/\d{4}\b"
 )
+_NUMBERED = r"[?&/](page|p|id|start|offset)[=/]\d"
 _YEAR = r"\b([12]\d{3})(?:[01]\d(?:[0-3]\d)?)?\b"
 
 # A pattern is a URL up to its first number or its query, or else all of a site's paths that repeat a name.
 _MACROS = r"""
     CREATE OR REPLACE TEMP MACRO path_names(url) AS string_split(split_part(url, '?', 1), '/')[4:];
-    CREATE OR REPLACE TEMP MACRO repeats(url) AS
-        len(path_names(url)) - list_unique(path_names(url)) > 0
-        AND list_unique(list_filter(path_names(url), lambda name: NOT regexp_matches(name, '^\d*$')))
-            < len(list_filter(path_names(url), lambda name: NOT regexp_matches(name, '^\d*$')));
+    CREATE OR REPLACE TEMP MACRO has_twins(names) AS list_unique(names) < len(names);
+    CREATE OR REPLACE TEMP MACRO repeats(url) AS if(
+        has_twins(path_names(url)),
+        has_twins(list_filter(path_names(url), lambda name: NOT regexp_matches(name, '^\d*$'))),
+        false
+    );
     CREATE OR REPLACE TEMP MACRO pattern_of(url) AS if(
         repeats(url),
         regexp_extract(url, '^[^/]*//[^/]*/') || '**',
@@ -81,12 +84,16 @@ def _exempt(sql: Connection, patterns: Sequence[str]) -> str:
 def _hold_suspects(sql: Connection, exempt: str, patience: int) -> int:
     """From URLs alone, keep the patterns that are large and still growing, each with its `kind`."""
     sql.execute(_MACROS)
-    growing = f"""
-        SELECT url, via, depth, pattern_of(url) AS pattern FROM urls
+    unfetched = """
+        SELECT url, via, depth FROM urls
         ANTI JOIN pages USING (url) ANTI JOIN (FROM excluded WHERE cause != 'trap') USING (url)
-        WHERE injected_at IS NULL AND {_MAY_BE_ENDLESS} AND pattern = pattern_of(via) AND NOT ({exempt})
+        WHERE injected_at IS NULL
     """
-    if not hold(sql, "trap_shoots", growing):
+    growing = f"""
+        SELECT *, pattern_of(url) AS pattern FROM trap_unfetched
+        WHERE if({_MAY_BE_ENDLESS}, pattern = pattern_of(via), false) AND NOT ({exempt})
+    """
+    if not (hold(sql, "trap_unfetched", unfetched) and hold(sql, "trap_shoots", growing)):
         return 0
     members = f"""
         FROM (
@@ -111,7 +118,7 @@ def _hold_suspects(sql: Connection, exempt: str, patience: int) -> int:
                 WHEN bool_or(regexp_matches(tail, {literal(_DATED)}) AND regexp_matches(tail, '\d') AND NOT
                     coalesce(list_bool_or(list_transform(regexp_extract_all(tail, {literal(_YEAR)}, 1),
                         lambda year: year::INTEGER BETWEEN {_EARLIEST_YEAR} AND {this_year + 1})), false)
-                    AND NOT regexp_matches(tail, '[?&/](page|p|id|start|offset)[=/]\d'))
+                    AND NOT regexp_matches(tail, {literal(_NUMBERED)}))
                     THEN 'an endless calendar'
                 WHEN count(DISTINCT regexp_extract_all(url, '[?&;][^=&;]*=')) >= {_MANY_PARAMETER_LISTS}
                     THEN 'endless parameters'
@@ -139,10 +146,17 @@ def _hold_window(sql: Connection, patience: int) -> None:
         sql,
         "trap_pages",
         f"""
-        SELECT *, -row_number() OVER (PARTITION BY pattern ORDER BY depth DESC, hash(url)) AS position
-        FROM trap_members JOIN trap_suspects USING (pattern)
-        SEMI JOIN parse_data USING (url, parsed_at)
-        QUALIFY position >= {-patience * _WINDOW}
+        FROM (
+            SELECT *, -row_number() OVER (PARTITION BY pattern ORDER BY depth DESC, hash(url)) AS position
+            FROM trap_members JOIN trap_suspects USING (pattern)
+            JOIN (SELECT url, parsed_at, max(title) AS title FROM parse_data GROUP BY ALL)
+                USING (url, parsed_at)
+            QUALIFY position >= {-patience * _WINDOW}
+        )
+        -- Pages with different titles are no copies, which spares reading the text of most honest sites.
+        QUALIFY kind != 'endless copies'
+            OR count(*) OVER (PARTITION BY pattern) - count(DISTINCT title) OVER (PARTITION BY pattern)
+                >= {patience}
         """,
     )
     hold(
@@ -154,7 +168,7 @@ def _hold_window(sql: Connection, patience: int) -> None:
                 SELECT pattern, position,
                     unnest(if(kind = 'endless copies', [md5(title || text)], words_of(title || ' ' || text)))
                         AS word
-                FROM trap_pages JOIN parse_text USING (url, parsed_at) JOIN parse_data USING (url, parsed_at)
+                FROM trap_pages JOIN parse_text USING (url, parsed_at)
             ),
             echoes AS (
                 SELECT pattern, unnest(words_of(url)) AS word

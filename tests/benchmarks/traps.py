@@ -38,7 +38,7 @@ def main():
 
 def crawl_made_site(start, pages):
     def answer(asked):
-        is_over = len(site.asked) > GIVE_UP or "no-such-page" in asked.path and not start.endswith("/docs/")
+        is_over = len(site.asked) > GIVE_UP or ("no-such-page" in asked.path and start != "/docs/")
         return Reply("", 404) if is_over else page(*pages(asked.path))
 
     site = Site({"/robots.txt": ""}, fallback=answer)
