@@ -32,7 +32,7 @@ local HUNGER = 0.5  -- seconds for which a worker's wish for more counts
 
 local crawl = {}
 do
-  local names = {'server', 'version', 'lease', 'delay', 'per_host', 'quiet', 'longest', 'dry', 'seen', 'ended'}
+  local names = {'server', 'version', 'lease', 'per_host', 'quiet', 'longest', 'dry', 'seen', 'ended'}
   for i, value in ipairs(call('HMGET', CRAWL, unpack(names))) do
     crawl[names[i]] = i > 2 and (tonumber(value) or 0) or value
   end
@@ -48,7 +48,7 @@ local function host_named(name)
   if not hosts[name] then
     local packed = call('HGET', HOSTS, name)
     hosts[name] = packed and cmsgpack.unpack(packed)
-      or {turns = 1, active = 0, next = 0, closed = 0, delay = crawl.delay}
+      or {turns = 1, active = 0, next = 0, closed = 0}
   end
   return hosts[name]
 end

@@ -36,8 +36,8 @@ local opening = message.opening
 if opening then
   drop_tasks()
   if not is_whole then begin_anew() end
-  call('HSET', CRAWL, 'lease', opening.lease, 'delay', opening.delay, 'per_host', opening.per_host, 'ended', 0)
-  crawl.delay = opening.delay
+  call('HSET', CRAWL, 'lease', opening.lease, 'per_host', opening.per_host, 'ended', 0)
+  call('HSET', CRAWL, 'longest', math.max(crawl.longest, opening.longest_wait))
 elseif not is_whole then
   return answer({is_missing = true})
 end

@@ -28,7 +28,8 @@ local function dismiss(other, blame)
   for i = 1, #turns, 2 do
     local host = host_named(turns[i])
     host.active = host.active - turns[i + 1]
-    host.next = math.max(host.next, now + host.delay)
+    -- A host that was idle has been forgotten, and its delay with it.
+    host.next = math.max(host.next, now + (host.delay or crawl.longest))
     line_up(turns[i])
   end
   for _, id in ipairs(call('SMEMBERS', prefix .. 'leases:' .. other)) do

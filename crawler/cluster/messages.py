@@ -97,7 +97,7 @@ class FetcherReply(Struct):
 
 class Opening(Struct):
     lease: float
-    delay: float
+    longest_wait: float
     per_host: int
     #: Seconds without a turn for anyone, if Redis knows nothing of the hosts.
     quiet: float

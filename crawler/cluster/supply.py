@@ -158,7 +158,7 @@ class RedisSupply:
             # Whoever had a turn needs this long to notice that it is void, and the host this long to rest.
             quiet = config["CLUSTER_LEASE"] / 2 + self._longest_wait if self._was_shared else 0.0
             per_host = config["CONCURRENT_REQUESTS_PER_DOMAIN"]
-            opening = Opening(config["CLUSTER_LEASE"], config["DOWNLOAD_DELAY"], per_host, quiet)
+            opening = Opening(config["CLUSTER_LEASE"], self._longest_wait, per_host, quiet)
             self._unsent = deque(self._tasks)
         ids = [self._unsent.popleft() for _ in range(min(_BATCH, len(self._unsent)))]
         dumps = self._queue.serializer.dumps
