@@ -7,8 +7,10 @@ from crawler.commands.options import CommandParser, at_least, config_from
 from crawler.commands.stepping import add_crawldb, add_needless_flags, changing_crawldb, report
 from crawler.errors import CobnutError, InputError
 from crawler.steps.generate import generate, open_segments
+from crawler.steps.traps import mark_traps
 from crawler.steps.upkeep import adopt_settings
 from crawler.store.crawldb import URLS, CrawlDb
+from crawler.store.segment import parts_of, segments_in
 
 EXAMPLE = """\
 cobnut generate crawl/crawldb crawl/segments -topN 1000
@@ -35,6 +37,8 @@ def run(args: Namespace) -> int:
     config = config_from(args)
     with changing_crawldb(args.db, config) as db:
         adopt_settings(db, config)
+        # Here, not in updatedb, whose cost must not grow with the crawldb.
+        mark_traps(db, parts_of(segments_in(args.segments)), config)
         made = generate(
             db, args.segments, config, top_n=args.top_n, add_days=args.adddays, fetchers=args.num_fetchers
         )

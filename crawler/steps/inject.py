@@ -1,8 +1,9 @@
 """Inject: add seeds to the crawldb."""
 
-import json
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
+
+import msgspec
 
 from crawler import clock
 from crawler.config import Config
@@ -18,6 +19,7 @@ from crawler.urls.rules import Rules, Scope, with_injected
 
 _MOST_WARNINGS = 20
 _NO_SEED = "The seed lists hold no URL."
+_as_json = msgspec.json.Encoder(order="sorted").encode
 _DETAILS = {
     "line": "BIGINT",
     "seed_score": "DOUBLE",
@@ -145,7 +147,7 @@ def _hold_seeds(sql: Connection, batches: Iterable[SeedBatch]) -> None:
             [seed.score for seed in seeds],
             [seed.interval for seed in seeds],
             [seed.fixed_interval for seed in seeds],
-            [json.dumps(seed.metadata, sort_keys=True) if seed.metadata else None for seed in seeds],
+            [_as_json(seed.metadata).decode() if seed.metadata else None for seed in seeds],
         )
         sql.execute(f"""
             INSERT INTO seed_lines BY NAME

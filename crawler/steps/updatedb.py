@@ -16,12 +16,14 @@ from crawler.store.sql import hold, value
 from crawler.urls.policy import UrlPolicy
 from crawler.urls.rules import with_seed_redirect
 
+# A URL that was fetched for itself and also at the end of a redirect keeps the score of its own task.
 _ATTEMPTS = """
     SELECT
-        records.* REPLACE (coalesce(nullif(reason, ''), parsed.problem, '') AS reason),
+        records.* REPLACE (coalesce(nullif(reason, ''), parsed.problem, '') AS reason, best.score AS score),
         coalesce(nullif(reason, ''), parsed.problem) AS problem,
         canonical, noindex, needs_rendering, is_sitemap AS lists_pages
     FROM records LEFT JOIN parse_data AS parsed USING (url, parsed_at, part)
+    JOIN (SELECT url, max(score) AS score FROM crawl_fetch GROUP BY url) AS best USING (url)
 """
 
 

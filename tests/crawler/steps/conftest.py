@@ -1,0 +1,3 @@
+from tests.support.steps import steps
+
+__all__ = ["steps"]
