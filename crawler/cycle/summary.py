@@ -84,7 +84,7 @@ class Summary:
         }
 
     def text(self) -> str:
-        size = f"{self.bytes / 1e6:,.1f} MB" if self.bytes >= 1e6 else f"{self.bytes / 1e3:.0f} kB"
+        size = f"{self.bytes / 1e6:,.1f} MB" if self.bytes >= 1e6 else f"{self.bytes / 1e3:.1f} kB"
         lines = [f"Crawled {size} in {self.seconds:,.1f} s."]
         if self.indexed and not (self.fetched or self.unchanged or self.attention):
             lines.append("Nothing new was fetched. To check pages that are not yet due, add --refresh.")

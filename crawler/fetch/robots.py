@@ -35,6 +35,7 @@ class _Origin:
     robots: RobotsTxt = _NO_RULES
     why_deferred: str = ""
     failures_in_a_row: int = 0
+    not_before: float = 0.0
 
 
 class RobotsMiddleware:
@@ -78,6 +79,12 @@ class RobotsMiddleware:
             self._inform(visit, known.robots, origin)
         if rule := known.robots.denial(request.url):
             raise NotFetched(Outcome.ROBOTS_DENIED, f"robots.txt forbids it ({rule})")
+        if visit and known.robots.crawl_delay:
+            # The frontier paces host names. Another port, with no delay, may have opened several turns.
+            if (wait := known.not_before - monotonic()) > 0:
+                visit.pause = max(visit.pause, wait)
+                return again(request)
+            known.not_before = monotonic() + known.robots.crawl_delay
         return None
 
     def process_response(self, request: Request, response: Response) -> Request | Response:

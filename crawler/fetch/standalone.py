@@ -69,15 +69,19 @@ class Fetcher:
         """Send the request and what the middlewares send for it, as far apart as a crawl would."""
         while isinstance(result := await self._middlewares.download_async(self._send, request), Request):
             request = result
+            await self._wait_for_turn(request)
         result.request = result.request or request
         return result
 
-    async def _send(self, request: Request) -> Response:
+    async def _wait_for_turn(self, request: Request) -> None:
         gap = self._delay
         if visit := request.meta.get("visit"):
             gap, visit.pause = max(gap, visit.crawl_delay or 0.0, visit.pause), 0.0
         if (wait := self._last_contact + gap - monotonic()) > 0:
             await asyncio.sleep(wait)
+
+    async def _send(self, request: Request) -> Response:
+        await self._wait_for_turn(request)
         try:
             return await self._handlers.download_request_async(request)
         finally:

@@ -99,3 +99,12 @@ def test_parsechecker_shows_a_page_or_why_there_is_none(serve, cobnut):
     assert "\x1b" not in shown
     missing = cobnut.json("parsechecker", site.url("/none"), "-s", "DOWNLOAD_DELAY=0", status=1)
     assert (missing["fetch"]["outcome"], missing["parse"]) == ("not_found", None)
+
+
+def test_crawl_delay_holds_beside_a_port_that_has_none(serve, cobnut):
+    pages = {f"/{number}": page(f"Page {number}") for number in range(4)}
+    pages["/"] = page("Home", links=list(pages))
+    quick, slow = serve(pages), serve(pages | {"/robots.txt": "User-agent: *\nCrawl-delay: 0.3"})
+    cobnut("crawl", quick.url(), *map(slow.url, pages), "-delay", 0)
+    asked = [asked.at for asked in slow.asked if asked.path != "/robots.txt"]
+    assert len(asked) == 5 and min(later - earlier for earlier, later in pairwise(asked)) > 0.1
