@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from indexer.backends.elastic.mapping import STEMMED_FIELDS, path, stems_path
 from indexer.backends.elastic.server import Json
-from indexer.query.clauses import Between, Clause, Equals, Everything, Fuzzy, Leaf, Match, Prefix, Sum
+from indexer.query.clauses import Between, Clause, Equals, Everything, Fuzzy, Leaf, Match, Prefix, Sum, leaves
 
 # OpenSearch allows 1,024 clauses in a query, and Elasticsearch at least as many. A few are kept for filters.
 _MOST_CLAUSES = 1000
@@ -18,11 +18,11 @@ class Translator:
 
     def __init__(self, whole: Clause, languages: Callable[[], Sequence[str]]) -> None:
         """`languages` returns those of the index, commonest first. Each has its own fields of stems."""
-        leaves = _leaves(whole)
-        stemmed = sum(map(_has_stem, leaves))
-        room = _MOST_CLAUSES - (len(leaves) - stemmed)
+        every = list(leaves(whole))
+        stemmed = sum(map(_has_stem, every))
+        room = _MOST_CLAUSES - (len(every) - stemmed)
         self._languages = languages()[: max(1, room // stemmed)] if stemmed else ()
-        open_phrases = sum(isinstance(leaf, Prefix) and len(leaf.words) > 1 for leaf in leaves)
+        open_phrases = sum(isinstance(leaf, Prefix) and len(leaf.words) > 1 for leaf in every)
         self._endings = _MOST_ENDINGS // max(1, open_phrases)
 
     def query(self, clause: Clause) -> Json:
@@ -58,12 +58,6 @@ class Translator:
                 parts = {"must": must, "should": should, "must_not": must_not}
                 return {"bool": {occur: list(map(self.query, part)) for occur, part in parts.items() if part}}
         raise AssertionError(clause)
-
-
-def _leaves(clause: Clause) -> list[Leaf]:
-    if isinstance(clause, Sum):
-        return [leaf for child in clause.must + clause.should + clause.must_not for leaf in _leaves(child)]
-    return [clause]
 
 
 def _has_stem(leaf: Leaf) -> bool:
