@@ -4,6 +4,7 @@ from argparse import Namespace
 from itertools import chain
 from pathlib import Path
 
+from crawler.commands.ahead import read_ahead
 from crawler.commands.dmoz import add_selection, selection_from
 from crawler.commands.options import CommandParser, config_from
 from crawler.commands.output import warn
@@ -50,10 +51,10 @@ def run(args: Namespace) -> int:
         urls = read_dmoz(args.dmozfile, selection_from(args), normalizer)
         seeds = chain(seeds, in_batches(Seed(url, where=str(args.dmozfile)) for url in urls))
 
-    with connect(config) as sql:
+    with read_ahead(seeds) as batches, connect(config) as sql:
         # The lists are read first, so that a mistake in one leaves nothing behind.
         remembered = CrawlDb(path, sql, create=True).manifest.rules
-        rules = hold_list(sql, seeds, choose_rules(remembered, config=config), config, warn)
+        rules = hold_list(sql, batches, choose_rules(remembered, config=config), config, warn)
         given = value(sql, "SELECT count(*) FROM seed_lines")
         with CrawlDb.writing(path, sql, create=True) as db:
             if db.manifest.rules != remembered:
