@@ -1,5 +1,6 @@
 """The rules that a crawl remembers and that its fetchlists carry."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -15,6 +16,8 @@ from crawler.urls.domains import domain_of
 from crawler.urls.filter import UrlFilter
 from crawler.urls.parts import WEB_SCHEMES, host_of, origin_of
 from crawler.urls.roots import is_below, outermost, root_of, without_scheme_and_www
+
+logger = logging.getLogger(__name__)
 
 FILTER_FILE_NAMES = ("crawl-urlfilter.txt", "regex-urlfilter.txt")
 _MOST_ROOTS_PER_SITE = 100
@@ -60,7 +63,8 @@ def choose_rules(
     filter_file = filter_file or _configured_filter(config) or _remembered_filter(rules)
     if filter_file:
         text = read_text(filter_file)
-        if not UrlFilter.parse(text, str(filter_file)).rules:
+        url_filter = UrlFilter.parse(text, str(filter_file))
+        if not url_filter.rules:
             raise InputError(
                 f"{filter_file} has no rules, so it would reject every URL. Add a + rule for your sites."
             )
@@ -69,6 +73,12 @@ def choose_rules(
         rules = replace(rules, scope=Scope(scope), scope_given=True)
     elif filter_file and not rules.scope_given:
         rules = replace(rules, scope=Scope.WEB)
+        if roots and url_filter.accepts("http://any.invalid/"):
+            logger.warning(
+                "%s takes any site, so links are followed across the web. To keep to the seeds' hosts, "
+                "add --scope host.",
+                filter_file,
+            )
     all_roots = outermost(roots.union(rules.roots))
     return replace(rules, roots=all_roots if rules.scope is Scope.PREFIX else _thinned(all_roots))
 

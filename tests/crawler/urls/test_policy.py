@@ -129,3 +129,12 @@ def test_the_fingerprint_follows_the_verdicts():
         choose(rules, "file:///a/"),
     ]
     assert len({UrlPolicy(each, CONFIG).fingerprint for each in same + different}) == 1 + len(different)
+
+
+@pytest.mark.parametrize(
+    ("rule", "scope", "warns"), [("+.", None, True), ("+.", Scope.WEB, False), ("+//a.test/", None, False)]
+)
+def test_a_filter_that_opens_the_whole_web_unasked_gets_a_warning(tmp_path, caplog, rule, scope, warns):
+    (path := tmp_path / "rules.txt").write_text(rule)
+    choose_rules(None, seeds=["http://a.test/"], scope=scope, filter_file=path, config=load_config(tmp_path))
+    assert ("--scope host" in caplog.text) is warns
