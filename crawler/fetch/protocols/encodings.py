@@ -18,7 +18,7 @@ def decompress(body: bytes, encoding: str, limit: int) -> bytes:
         return decoder(body, limit) if decoder and body else body
     except EOFError:
         raise TransportError("the compressed response is cut short") from None
-    except (OSError, isal_zlib.error, brotli.error):
+    except (OSError, isal_zlib.error, brotli.error):  # type: ignore[misc]  # isal types it as an instance
         raise TransportError("the response cannot be decompressed", retries=0) from None
 
 
