@@ -8,6 +8,7 @@ from pathlib import Path
 from time import monotonic
 
 from crawler.config import Config
+from crawler.cycle.shortcut import Shortcut
 from crawler.frontier.base import Job
 from crawler.records import Task
 from crawler.steps.discover import lower_depths
@@ -153,13 +154,20 @@ class StreamPlan(_RunPlan):
     deadline: float = math.inf
     _segment: Segment | None = None
 
+    def __post_init__(self) -> None:
+        self._shortcut = Shortcut(self.db, self.depth, self.config)
+
     def next_tasks(self, in_hand: Collection[Task]) -> list[Task]:
+        may_cut = not in_hand and self._pages + len(self._shortcut.given) < self._next_trap_check
+        if self._segment and may_cut and (tasks := self._shortcut.tasks(self._segment)):
+            return tasks
         news = updatedb(self.db, self._segment, self.config, defer_scores=True) if self._segment else 0
         self._pages += news
         if self._watch_for_traps() or news:
             self.db.commit()
         while not (count := self._pick(in_hand)) and lower_depths(self.db):
             self.db.commit()
+        self._shortcut.after_fold(self._segment, count + len(in_hand))
         if not count:
             return []
         self._ask_for_lost_content()

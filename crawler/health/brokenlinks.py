@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from crawler.store.crawldb import CrawlDb
-from crawler.store.sql import hold
-
-_BATCH = 1_000
+from crawler.store.sql import hold, stream
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +38,10 @@ def broken_links(db: CrawlDb, *, most_redirects: int) -> Iterator[BrokenLink]:
         FROM broken
         """,
     )
-    result = db.sql.execute("""
+    linked = """
         SELECT url, reason, http_status, nullif(ending, url), list(source ORDER BY source)
         FROM broken JOIN links ON target = url
         WHERE source IN (SELECT url FROM crawldb WHERE parsed_at IS NOT NULL)
         GROUP BY ALL ORDER BY count(*) DESC, url
-    """)
-    while batch := result.fetchmany(_BATCH):
-        yield from (BrokenLink(*row) for row in batch)
+    """
+    yield from (BrokenLink(*row) for row in stream(db.sql, linked))

@@ -7,14 +7,11 @@ lost, and each call decides afresh, so a pattern that bears again is followed ag
 
 from collections.abc import Sequence
 
-import duckdb
-
 from crawler import clock
 from crawler.config import Config
-from crawler.errors import InputError
 from crawler.store.crawldb import EXCLUDED, PAGES, CrawlDb
 from crawler.store.segment import Part, define_part_views
-from crawler.store.sql import Connection, hold, literal, scan
+from crawler.store.sql import Connection, check_pattern, hold, literal, scan
 
 #: Honest lists can differ in nothing but their numbers, so those get this many times the patience.
 _LONG = 20
@@ -74,10 +71,7 @@ def mark_traps(db: CrawlDb, parts: Sequence[Part], config: Config) -> bool:
 
 def _exempt(sql: Connection, patterns: Sequence[str]) -> str:
     for pattern in patterns:
-        try:
-            sql.execute(f"SELECT regexp_matches('', {literal(pattern)})").fetchall()
-        except duckdb.Error as error:
-            raise InputError(f"TRAP_EXEMPT: `{pattern}` is no regular expression. {error}") from error
+        check_pattern(sql, pattern, "TRAP_EXEMPT")
     return " OR ".join(f"regexp_matches(url, {literal(pattern)})" for pattern in patterns) or "false"
 
 

@@ -1,5 +1,5 @@
 from tests.support.nightly import Nightly
-from tests.support.site import page
+from tests.support.site import page, redirect
 from tests.support.traps import ENDLESS
 
 
@@ -31,3 +31,17 @@ def test_a_calendar_is_capped_and_does_not_grow(serve, tmp_path):
         nightly.go_to_day(day)
         nightly.crawl(*options, *more)
         assert set(site.paths()) == first
+
+
+def test_a_long_chain_is_crawled_once_and_exactly_to_the_depth(serve, tmp_path):
+    chain = {
+        f"/list?page={number}": page(f"Page {number}", links=["/", "/logo.png", f"/list?page={number + 1}"])
+        for number in range(1, 100)
+    }
+    chain["/list?page=30"] = page("Page 30", links=["/moved", "/list?page=29"])
+    site = serve(chain | {"/": page("Home", links=["/list?page=1"]), "/moved": redirect("/list?page=31")})
+    nightly = Nightly(tmp_path, site)
+    assert nightly.crawl("-depth", 71)["indexed"] == 71
+    assert sorted(site.paths()) == sorted(["/", "/moved", *list(chain)[:70]])
+    assert f"That links to {site.url('/list?page=69')}" in nightly.why("/list?page=70")
+    assert len(list(nightly.dir.glob("segments/*/parts/*"))) == 1

@@ -1,0 +1,78 @@
+"""Follow a long, narrow chain of pages, such as ?page=N, without folding each page into the crawldb."""
+
+from time import monotonic
+
+from crawler.config import Config
+from crawler.records import Task
+from crawler.steps.generate import first_visits
+from crawler.store.crawldb import CrawlDb
+from crawler.store.segment import PART_TABLES, Part, Segment
+from crawler.store.sql import literals, rows, scan
+from crawler.urls.parts import host_of
+from crawler.urls.policy import UrlPolicy
+
+#: A crawl is in a chain once this many rounds in a row have each had only a few URLs.
+_ROUNDS, _FEW = 5, 8
+#: Seconds that the crawldb may lag behind the segment.
+_LAG = 2.0
+
+
+class Shortcut:
+    """A fold costs as much for one page as for hundreds. So this gives out the links to unknown URLs straight
+    from the newest parts, and leaves all else to the next fold: redirects, sitemaps, failures, known URLs.
+    """
+
+    def __init__(self, db: CrawlDb, depth: int, config: Config) -> None:
+        self._db, self._depth, self._config = db, depth, config
+        self._narrow_rounds, self._folded_at = 0, 0.0
+        self._policy: UrlPolicy | None = None
+        self._read: set[str] = set()
+        #: The URLs given out since the last fold.
+        self.given: set[str] = set()
+
+    def after_fold(self, segment: Segment | None, open_tasks: int) -> None:
+        """Write what was given out as one fetchlist, and begin afresh."""
+        if segment and self.given:
+            given = f"SELECT url, depth FROM urls WHERE url IN ({literals(self.given)})"
+            segment.add_fetchlist(self._db.sql, first_visits(given))
+        self._narrow_rounds = self._narrow_rounds + 1 if 0 < open_tasks <= _FEW else 0
+        self._folded_at, self._policy, self._read, self.given = monotonic(), None, set(), set()
+
+    def tasks(self, segment: Segment) -> list[Task]:
+        """Call it only with nothing in hand. No tasks mean that it is time to fold."""
+        if self._narrow_rounds < _ROUNDS or monotonic() - self._folded_at > _LAG:
+            return []
+        folded = self._db.manifest.parts
+        parts = [part for part in segment.parts() if part.name not in folded and part.name not in self._read]
+        self._read.update(part.name for part in parts)
+        if not (depths := self._links_in(parts)):
+            return []
+        unknown = f"FROM unnest([{literals(depths)}]) AS linked (url) ANTI JOIN urls USING (url) ORDER BY url"
+        urls = [row["url"] for row in rows(self._db.sql, unknown)]
+        if len(urls) > _FEW:
+            return []
+        self.given.update(urls)
+        return [Task(url, host_of(url), depths[url], segment=segment.name) for url in urls]
+
+    def _links_in(self, parts: list[Part]) -> dict[str, int]:
+        """Return the accepted links with their depths, or none if any record is not a plain page."""
+        fetches, parses = (
+            scan([part.table(name) for part in parts], PART_TABLES[name])
+            for name in ("crawl_fetch", "crawl_parse")
+        )
+        pages = rows(
+            self._db.sql,
+            f"""SELECT depth, targets,
+                outcome = 'success' AND len(parse.sitemaps) + len(lastmods) = 0 AS is_plain
+            FROM {fetches} LEFT JOIN {parses} AS parse USING (url, parsed_at, part) ORDER BY depth DESC""",
+        )
+        if not all(page["is_plain"] and page["targets"] is not None for page in pages):
+            return {}
+        self._policy = self._policy or UrlPolicy(self._db.manifest.rules, self._config)
+        return {
+            url: page["depth"] + 1
+            for page in pages
+            if page["depth"] < self._depth
+            for url in page["targets"]
+            if url not in self.given and self._policy.accepts(url)
+        }
