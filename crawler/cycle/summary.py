@@ -14,6 +14,7 @@ from crawler.urls.policy import UrlPolicy
 
 _FAILED = (Outcome.FAILED, Outcome.DEFERRED, Outcome.NOT_FOUND, Outcome.ACCESS_DENIED)
 _REDIRECTED = (Outcome.REDIRECT_PERM, Outcome.REDIRECT_TEMP)
+_PLAINER = {"noindex": "marked noindex, or a folder's listing"}
 _MOST_REASONS = 8
 _MOST_HOSTS = 10
 
@@ -57,7 +58,7 @@ class Summary:
             self.sent, self.deleted = report.sent, report.deleted
             self.attention += report.attention
             for reason, count in Counter(report.left_out).most_common():
-                self.note("not indexed", Reason(reason, count))
+                self.note("not indexed", Reason(_PLAINER.get(reason, reason), count))
         if self.indexed:
             self.error = ""
         elif report and not self.error:

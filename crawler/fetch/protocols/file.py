@@ -111,4 +111,4 @@ def _has_entries(folder: Path) -> bool:
 
 
 def _vanished() -> NotFetched:
-    return NotFetched(Outcome.DEFERRED, "the seed's folder is missing, empty or unreadable; is it mounted?")
+    return NotFetched(Outcome.DEFERRED, "the seed's folder is missing, empty, unreadable or not mounted")
