@@ -7,6 +7,7 @@ from crawler import clock
 from crawler.config import Config
 from crawler.cycle.indexing import IndexReport
 from crawler.errors import Exit
+from crawler.health.hosts import host_health
 from crawler.records import Outcome
 from crawler.store.crawldb import CrawlDb, RunRecord
 from crawler.store.sql import rows, value
@@ -124,7 +125,7 @@ def summarize(db: CrawlDb, run: RunRecord, config: Config) -> Summary:
     for reasons in summary.reasons.values():
         reasons.sort(key=lambda reason: (-reason.count, reason.reason))
     summary.skipped = summary.count("skipped") or 0
-    _check_seed_hosts(summary, db, run)
+    _check_seed_hosts(summary, db, run, config)
     if not value(db.sql, "SELECT 1 FROM crawldb WHERE parsed_at IS NOT NULL LIMIT 1"):
         summary.error = f"Nothing could be fetched. {_first_cause(db, config)}."
     return summary
@@ -175,14 +176,10 @@ def _count_passed_over(summary: Summary, db: CrawlDb, run: RunRecord) -> None:
         summary.note("skipped", Reason(**row))
 
 
-def _check_seed_hosts(summary: Summary, db: CrawlDb, run: RunRecord) -> None:
+def _check_seed_hosts(summary: Summary, db: CrawlDb, run: RunRecord, config: Config) -> None:
     down = f"""
-        SELECT host, min(reason) FILTER (outcome IN ('deferred', 'failed')) AS reason
-        FROM crawldb
-        WHERE run = {run.started_at} AND host IN (SELECT host FROM urls WHERE depth = 1)
-        GROUP BY host
-        HAVING bool_or(outcome = 'deferred' OR outcome = 'failed' AND depth = 1 AND NOT is_sitemap)
-            OR bool_and(outcome = 'failed')
+        SELECT host, reason FROM ({host_health(db, config)})
+        WHERE state = 'failing' AND has_seed AND last_attempt >= {run.started_at}
         ORDER BY host
     """
     hosts = rows(db.sql, down)
