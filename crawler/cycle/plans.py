@@ -14,7 +14,7 @@ from crawler.records import Task
 from crawler.steps.discover import lower_depths
 from crawler.steps.generate import close_segment, fetchable, new_segment, open_segments, pick
 from crawler.steps.lost import hold_lost
-from crawler.steps.traps import mark_traps
+from crawler.steps.traps import mark_traps, pages_between_checks
 from crawler.steps.updatedb import updatedb
 from crawler.store.crawldb import CrawlDb, RunRecord
 from crawler.store.part_reader import read_tasks
@@ -23,8 +23,6 @@ from crawler.store.sql import Connection, hold, hold_lists, value
 
 # However full the frontier is, each host may have this many tasks in it, so that none waits for another.
 _HOST_FLOOR = 50
-# Looking for traps reads the crawldb, so it waits until a run's pages have grown by a share, within bounds.
-_TRAP_SHARE, _TRAP_SOONEST, _TRAP_LATEST = 0.25, 10, 5_000
 
 
 class FetchlistPlan:
@@ -70,7 +68,7 @@ class _RunPlan:
     #: A condition on the crawldb's rows.
     due: str
     _pages: int = field(default=0, init=False)
-    _next_trap_check: float = field(default=0, init=False)
+    _next_trap_check: int = field(default=0, init=False)
     _has_lost_content: bool | None = field(default=None, init=False)
 
     def job(self) -> Job:
@@ -84,7 +82,7 @@ class _RunPlan:
         """Tell whether the crawldb has changed. The caller commits."""
         if self._pages < self._next_trap_check:
             return False
-        self._next_trap_check = self._pages + min(max(self._pages * _TRAP_SHARE, _TRAP_SOONEST), _TRAP_LATEST)
+        self._next_trap_check = self._pages + pages_between_checks(self.db, self._pages)
         return mark_traps(self.db, parts_of(segments_in(self.segments)), self.config)
 
     def _ask_for_lost_content(self) -> None:
@@ -119,7 +117,7 @@ class LevelPlan(_RunPlan):
                 close_segment(self.db, self._current.segment)
                 self.db.commit()
             segment = self._open_segment() or self._next_segment()
-            self._current = segment and FetchlistPlan(self.db.sql, segment, self.job(), self.config)
+            self._current = FetchlistPlan(self.db.sql, segment, self.job(), self.config) if segment else None
             if not self._current:
                 return []
 
