@@ -9,6 +9,9 @@ SPIDER_MODULES = ["crawler.spiders"]
 #: Has our `scrapy crawl`, which reports errors and exits as `cobnut` does.
 COMMANDS_MODULE = "crawler.commands.for_scrapy"
 
+#: Lets a spider of your own run in this project as it would in any other.
+ADDONS = {"crawler.spiders.ordinary.OrdinarySpiders": 0}
+
 #: The fastest event loop.
 ASYNCIO_EVENT_LOOP = "uvloop.Loop"
 
@@ -40,6 +43,9 @@ EXTENSIONS_BASE = {
     "scrapy.extensions.feedexport.FeedExporter": 0,
     "crawler.cycle.progress.Progress": 0,
 }
+
+#: A feed adds to its file, as `-o` does, unless it says otherwise or `-O` names it.
+FEED_MODE = "append"
 
 #: Off, since it runs code.
 TELNETCONSOLE_ENABLED = False

@@ -14,6 +14,7 @@ from crawler.cycle.indexing import Indexer, IndexReport
 from crawler.cycle.plans import LevelPlan, StreamPlan
 from crawler.cycle.summary import Summary, summarize
 from crawler.errors import InputError
+from crawler.fetch.logins.accounts import read_accounts
 from crawler.frontier.feeder import Plan
 from crawler.plugins import build
 from crawler.records import Outcome
@@ -29,7 +30,7 @@ from crawler.store.crawldb import RUNS, URLS, CrawlDb, RunRecord
 from crawler.store.layout import CrawlDir
 from crawler.store.linkdb import LinkDb
 from crawler.store.segment import segments_in
-from crawler.store.sql import connect, drop_held, hold_lists, literals
+from crawler.store.sql import connect, drop_held, hold_lists, literal, literals
 from crawler.urls.normalize import Normalizer
 from crawler.urls.policy import UrlPolicy
 from crawler.urls.rules import Rules, Scope, choose_rules
@@ -101,6 +102,12 @@ class Run:
                 AND redirect = '' OR retries > 0)
             OR {has_hold} AND succeeded_at IS NOT NULL AND parsed_at IS NULL
         """
+        # A page must not stay public, or keep an old label, until it is next due.
+        for origin, account in read_accounts(self._config).items():
+            worth_another_try += f"""
+                OR parsed_at IS NOT NULL AND starts_with(url, {literal(f"{origin}/")})
+                    AND coalesce(access, '') != {literal(account.label)}
+            """
         due = "true" if options.refresh else f"due_at <= {horizon} OR {worth_another_try}"
         due = f"run IS DISTINCT FROM {record.started_at} AND ({due})"
         common = (self._db, record, self._crawl.segments, self._config, record.depth, due)
@@ -126,6 +133,10 @@ class Run:
         if self._indexer:
             self._indexer.report_health(self._crawl)
         return summary
+
+    def finish_early(self) -> Summary:
+        self._fold_in_leftovers(self._record)
+        return self.finish()
 
     def _open(self, seeds: list[Seed], rules: Rules) -> None:
         db, manifest, options = self._db, self._db.manifest, self._options

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from hashlib import md5
+from http import HTTPStatus
 from http.client import responses
 
 from scrapy import Request
@@ -54,7 +55,7 @@ def from_response(response: Response) -> tuple[list[Fetch], Content | None]:
     fetch = _fetch(visit, visit.url, Outcome.SUCCESS, status)
     fetch.elapsed_ms = int(meta.get("download_latency", 0) * 1000)
     content = None
-    if 200 <= status < 300:
+    if 200 <= status < 300 and status != HTTPStatus.PARTIAL_CONTENT:
         content = _describe(fetch, visit, response)
     elif status == 304 and not visit.hops and (visit.task.etag or visit.task.last_modified):
         fetch.outcome, fetch.digest = Outcome.NOT_MODIFIED, visit.task.digest

@@ -15,8 +15,9 @@ _POLL = 0.1
 
 
 class Plan(Protocol):
-    #: The `monotonic` time at which tasks that are not yet leased are given up.
-    deadline: float
+    @property
+    def deadline(self) -> float:
+        """The `monotonic` time at which tasks that are not yet leased are given up."""
 
     def job(self) -> Job: ...
 

@@ -1,6 +1,7 @@
 """`scrapy crawl site`, which is also `cobnut crawl`: from seeds to a searchable index."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from crawler.cycle.summary import Summary
 from crawler.errors import Exit, InputError
 from crawler.spiders.coordinating import CoordinatingSpider
 from crawler.store.layout import CrawlDir
+from crawler.store.sql import plain_errors
 from crawler.urls.rules import Scope
 
 _TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
@@ -20,6 +22,7 @@ class SiteSpider(CoordinatingSpider):
     setting_arguments = {"index": "INDEX_URL", "redis": "REDIS_URL"}
 
     summary: Summary | None = None
+    _run: Run | None = None
 
     def prepare(self, **given: Any) -> None:
         super().prepare()
@@ -37,18 +40,33 @@ class SiteSpider(CoordinatingSpider):
 
     async def work(self) -> Exit:
         self.parsers.start()
-        run = await self.step(Run.begin, self.options, self.config, self.resources)
+        self._run = run = await self.step(Run.begin, self.options, self.config, self.resources)
         await self.fetch_all(await self.step(run.plan))
+        return await self._finish(run.finish)
+
+    async def closed(self, reason: str) -> None:
+        """A limit such as CLOSESPIDER_PAGECOUNT ends the run, and what was fetched is indexed."""
+        try:
+            if self._run and self.phase == "fetching" and reason.startswith("closespider_"):
+                with plain_errors():
+                    self.status = await self._finish(self._run.finish_early)
+        except Exception as error:
+            self.error = self.error or error
+        await super().closed(reason)
+
+    async def _finish(self, finish: Callable[[], Summary]) -> Exit:
         self.phase = "indexing"
-        self.summary = await self.step(run.finish)
+        self.summary = await self.step(finish)
         return self.summary.status
 
 
 def _seeds(given: str | list[str]) -> list[str]:
-    """One argument can hold several seeds. A comma parts them only before a scheme, since URLs have commas."""
+    """One argument can hold several seeds. URLs have commas, so among them one parts only before a scheme."""
     if not isinstance(given, str):
         return given
-    return [given] if _is_path(given) else re.split(r"\s*,\s*(?=[a-z]+://)|\s+", given.strip())
+    if _is_path(given):
+        return [given]
+    return re.split(r"\s*,\s*(?=[a-z]+://)|\s+" if "://" in given else r"[\s,]+", given.strip())
 
 
 def _is_path(text: str) -> bool:

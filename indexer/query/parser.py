@@ -24,6 +24,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+_SCHEME = re.compile(r"^(?:https?|ftp|file)://(?=.*\w)", re.IGNORECASE)  # not indexed
 _DATE = re.compile(r"(\d{4})(?:[-/.]?(\d\d?)(?:[-/.]?(\d\d?))?)?")
 _TEXT_FIELDS: dict[str, Literal["title", "url"]] = {"title": "title", "url": "url"}
 _FILETYPES = {"htm": "html", "text": "txt"}
@@ -81,6 +82,14 @@ def _leaf(token: re.Match[str], field: str) -> Node | None:
             if (moment := _moment(text)) is None:
                 return NOTHING
             return Dates(start=moment) if field == "after" else Dates(end=moment)
+    if not field and (scheme := _SCHEME.match(text)):
+        # Someone who pastes an address wants that page, or the pages that name it.
+        either = (_term(text[scheme.end() :], "url", quoted), _term(text, "", quoted))
+        return Or(tuple(filter(None, either)))
+    return _term(_SCHEME.sub("", text) if field == "url" else text, field, quoted)
+
+
+def _term(text: str, field: str, quoted: bool) -> Term | None:
     found = tuple(words(unquote(text) if field == "url" else text))
     if not found:
         return None

@@ -31,9 +31,8 @@ class Thesaurus:
         self._longest = max(map(len, self._others), default=0)
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        """A file that is not there holds no synonyms."""
-        if not path.exists():
+    def read(cls, path: Path | None) -> Self:
+        if path is None:
             return cls()
         from crawler.config.textfile import read_text
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from crawler.config import Config
+from crawler.config.folder import find_in
 from crawler.errors import InputError
 from indexer.backends import open_backend
 from indexer.backends.base import Facet, Reader, Search, Sort
@@ -46,7 +47,7 @@ class Searcher:
         self._max_length: int = config["SEARCH_MAX_QUERY_LENGTH"]
         self._max_depth: int = config["SEARCH_MAX_DEPTH"]
         self._snippet_length: int = config["SEARCH_SNIPPET_LENGTH"]
-        self._thesaurus = Thesaurus.read(Path(config["CONF_DIR"], "synonyms.txt"))
+        self._thesaurus = Thesaurus.read(find_in(Path(config["CONF_DIR"]), "synonyms.txt"))
 
     @classmethod
     def open(cls, directory: Path | None, config: Config) -> Self:

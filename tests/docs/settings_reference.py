@@ -9,7 +9,19 @@ from crawler.config.values import defaults
 from tests.support.programs import ROOT
 
 PAGE = ROOT / "docs" / "settings.md"
-TOPICS = ["crawl", "urls", "fetch", "parse", "index", "search", "web", "elasticsearch", "cluster", "engine"]
+TOPICS = [
+    "crawl",
+    "recrawl",
+    "urls",
+    "fetch",
+    "parse",
+    "index",
+    "search",
+    "web",
+    "elasticsearch",
+    "cluster",
+    "engine",
+]
 INTRODUCTION = """\
 # Settings
 

@@ -74,3 +74,21 @@ def test_users_middlewares_and_pipelines_take_part(site, scrapy, tmp_path):
 def test_a_wrong_argument_is_named(site, scrapy, option, named):
     assert named in crawl(scrapy, site, option, status=2).stderr.splitlines()[-1]
     assert site.asked == []
+
+
+def test_a_page_limit_ends_the_run_with_an_index(site, scrapy, tmp_path):
+    crawl(scrapy, site, "-s", "CLOSESPIDER_PAGECOUNT=1")
+    assert "/" in documents_of(tmp_path / "crawl")
+
+
+def test_an_ordinary_spider_runs_in_the_project(site, scrapy):
+    assert "hazel" in scrapy("fetch", site.url()).stdout
+    assert site.asked[-1].headers["User-Agent"].startswith("Cobnut")
+
+
+def test_a_new_login_labels_pages_that_are_not_due(site, scrapy, tmp_path):
+    crawl(scrapy, site)
+    scrapy.env["TOKEN"] = "opensesame"
+    logins = {site.url(""): {"type": "bearer", "secret_env": "TOKEN", "label": "staff"}}
+    crawl(scrapy, site, "-s", f"LOGINS={json.dumps(logins)}")
+    assert {document.access for document in documents_of(tmp_path / "crawl").values()} == {"staff"}
