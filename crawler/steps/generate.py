@@ -6,11 +6,12 @@ from pathlib import Path
 
 from crawler import clock
 from crawler.config import Config
+from crawler.fetch.origins import configured_origin
 from crawler.steps.discover import HOST
 from crawler.steps.scoring import rescore
 from crawler.store.crawldb import MAX_SCORE, CrawlDb
 from crawler.store.segment import Segment, SegmentManifest, fetchlist_rows
-from crawler.store.sql import Connection, hold, hold_lists
+from crawler.store.sql import Connection, hold, hold_lists, literal
 from crawler.urls.rules import Rules
 
 # A hash breaks ties the same way on every run, and favours no host.
@@ -49,8 +50,12 @@ def first_visits(rows: str) -> str:
 def fetchable(condition: str, config: Config) -> str:
     """Return the crawldb's rows that may be fetched and meet a condition, ready for a fetchlist."""
     # After a redirect, the page's links are the redirect's, so "not modified" would not bring them back.
+    # Without its login, a 304 for the public version of a page would make the labelled text public.
+    logins = (literal(f"{configured_origin('LOGINS', origin)}/") for origin in config["LOGINS"])
+    same_view = " OR ".join(("coalesce(access, '') = ''", *(f"starts_with(url, {it})" for it in logins)))
     validators = ", ".join(
-        f"if(redirect = '', {name}, '') AS {name}" for name in ("etag", "last_modified", "digest")
+        f"if(redirect = '' AND ({same_view}), {name}, '') AS {name}"
+        for name in ("etag", "last_modified", "digest")
     )
     return f"""(
         SELECT url, host, depth, hops, score, robots_header, {validators} FROM crawldb

@@ -99,7 +99,8 @@ def add_seeds(db: CrawlDb, seeds: str, config: Config, *, overwrite: bool = Fals
 
 class _Sieve:
     def __init__(self, warn: Callable[[str], None]) -> None:
-        self._warn, self._any_passed, self._rejected, self._complaint = warn, False, 0, _NO_SEED
+        self._warn, self._any_passed, self._rejected = warn, False, 0
+        self._complaints: list[str] = []
 
     def sift(self, batch: SeedBatch, policy: UrlPolicy) -> SeedBatch:
         urls, accepts = batch.urls, policy.accepts
@@ -107,18 +108,21 @@ class _Sieve:
             self._rejected += 1
             if self._rejected <= _MOST_WARNINGS:
                 seed = batch.seed_at(position)
-                self._warn(f"{seed.where}: the seed {seed.url} is left out: {policy.rejection(seed.url)}.")
-                self._complaint = f"No seed remains. {seed.url}: {policy.rejection(seed.url)}."
+                why = policy.rejection(seed.url)
+                self._complaints.append(f"{seed.where}: the seed {seed.url} is left out: {why}.")
             urls[position] = None
             batch.detailed.pop(position, None)
         self._any_passed |= any(urls)
         return batch
 
     def conclude(self) -> None:
+        complaints = self._complaints
         if self._rejected > _MOST_WARNINGS:
-            self._warn(f"In all, {self._rejected:,} seeds are left out. `cobnut filterchecker` tells why.")
+            complaints.append(f"In all, {self._rejected:,} seeds are left out.")
         if not self._any_passed:
-            raise InputError(self._complaint)
+            raise InputError("\n".join(["No seed remains.", *complaints]) if complaints else _NO_SEED)
+        for complaint in complaints:
+            self._warn(complaint)
 
 
 def _widened(rules: Rules, urls: Collection[str]) -> Rules:

@@ -44,17 +44,20 @@ def merge_crawldbs(db: CrawlDb, inputs: Sequence[CrawlDb], rules: Rules) -> None
     hold(db.sql, "shared", f"SELECT url FROM {urls} GROUP BY url HAVING count(*) > 1")
     # An attempt that brought no news, in a crawldb with no content for the URL, hides nothing.
     informed = "parsed_at IS NOT NULL OR outcome NOT IN ('failed', 'deferred', 'not_modified')"
-    hold(
-        db.sql,
-        "winners",
-        f"""
-        SELECT url, arg_max(input, (coalesce({informed}, false), coalesce(attempted_at, 0),
-            coalesce(revision, 0), coalesce(injected_at, 0), input)) AS input
-        FROM {urls} SEMI JOIN shared USING (url) LEFT JOIN {pages} USING (url, input)
-        GROUP BY url
-        """,
+    hold(db.sql, "contenders", f"FROM {urls} SEMI JOIN shared USING (url)")
+    news = f"SELECT url, input, {informed} AS informed, attempted_at, revision FROM {pages}"
+    hold(db.sql, "contenders", f"FROM contenders LEFT JOIN ({news}) USING (url, input)")
+    newest_first = "informed DESC, attempted_at DESC, revision DESC, injected_at DESC, input DESC"
+    place = f"row_number() OVER (PARTITION BY url ORDER BY {newest_first})"
+    hold(db.sql, "contenders", f"SELECT *, {place} = 1 AS won FROM contenders")
+    hold(db.sql, "winners", "SELECT url, input FROM contenders WHERE won")
+    hold(db.sql, "merged_urls", _combined("FROM contenders"))
+    db.sql.execute(
+        f"INSERT INTO merged_urls SELECT * EXCLUDE (input) FROM {urls} ANTI JOIN shared USING (url)"
     )
-    db.replace(URLS, f"FROM {urls} ANTI JOIN shared USING (url) UNION ALL BY NAME FROM ({_combined(urls)})")
+    db.replace(URLS, "FROM merged_urls")
+    for name in ("contenders", "merged_urls", "shared"):
+        db.sql.execute(f"DROP TABLE {name}")
     for table in (PAGES, LINKS, EXCLUDED):
         db.replace(
             table,
@@ -70,21 +73,19 @@ def merge_crawldbs(db: CrawlDb, inputs: Sequence[CrawlDb], rules: Rules) -> None
     _merge_manifests(db, inputs, rules)
 
 
-def _combined(urls: str) -> str:
+def _combined(rows: str) -> str:
     """Scores are not added, or a crawldb that is merged with its own copy would double them."""
-    won = "FILTER (input = winner)"
     merges = dict(URLS.merges) | {
-        "score": f"any_value(score) {won}",
-        "cash": f"any_value(cash) {won}",
+        "score": "any_value(score) FILTER (won)",
+        "cash": "any_value(cash) FILTER (won)",
         "metadata": """list_reduce(
             list_transform(
-                list_sort(list((input = winner, injected_at, metadata)) FILTER (metadata IS NOT NULL)),
+                list_sort(list((won, injected_at, metadata)) FILTER (metadata IS NOT NULL)),
                 lambda entry: entry[3]
             ),
             lambda older, newer: json_merge_patch(older, newer)::VARCHAR
         )""",
     }
-    rows = f"FROM {urls} JOIN (SELECT url, input AS winner FROM winners) USING (url)"
     return replace(URLS, merges=merges).combined(rows)
 
 

@@ -36,26 +36,34 @@ def hold_outlinks(sql: Connection, policy: UrlPolicy, *, additions: bool) -> Non
     judge(sql, "SELECT url FROM numbers", policy)
     unknown = "" if additions else "UNION ALL SELECT number FROM numbers ANTI JOIN urls USING (url)"
     hold(sql, "refused", f"SELECT number FROM numbers SEMI JOIN rejected USING (url) {unknown}")
-    hold(sql, "senders", "FROM numbers SEMI JOIN states USING (url)")
+    hold(sql, "senders", "SELECT url, number, parsed_at, part, changed FROM numbers JOIN states USING (url)")
+    parses = "crawl_parse JOIN (FROM senders WHERE changed) USING (url, parsed_at, part)"
+    # One join at a time, and the grouping apart: only so can each of them spill to disk.
     with joins_as_written(sql):
-        hold(
-            sql,
-            "outlinks",
-            f"""
-            SELECT *, target NOT IN (FROM refused) AS accepted FROM (
-                SELECT source, number AS target, sum(count)::INTEGER AS count, min(cost)::TINYINT AS cost
-                FROM (
-                    SELECT number AS source, unnest(targets) AS url, unnest(counts) AS count, 1 AS cost
-                    FROM {_PARSES} JOIN senders USING (url)
-                    UNION ALL SELECT number, unnest(sitemaps), 1, 0 FROM {_PARSES} JOIN senders USING (url)
-                    UNION ALL SELECT number, redirect, 1, 0 FROM (FROM {_REDIRECTS}) JOIN senders USING (url)
-                )
-                JOIN numbers USING (url)
-                WHERE source != number
-                GROUP BY source, number
-            )
-            """,
-        )
+        hold(sql, "mentions", _by_number(f"SELECT number, unnest(targets), unnest(counts), 1 FROM {parses}"))
+    free = f"""
+        SELECT number, unnest(sitemaps), 1, 0 FROM {parses} WHERE len(sitemaps) > 0
+        UNION ALL SELECT number, redirect, 1, 0 FROM (FROM {_REDIRECTS}) JOIN senders USING (url)
+    """
+    sql.execute(f"INSERT INTO mentions {_by_number(free)}")
+    hold(
+        sql,
+        "outlinks",
+        """
+        SELECT
+            source, target, sum(count)::INTEGER AS count, min(cost) AS cost,
+            target NOT IN (FROM refused) AS accepted
+        FROM mentions WHERE source != target GROUP BY source, target
+        """,
+    )
+    sql.execute("DROP TABLE mentions")
+
+
+def _by_number(links: str) -> str:
+    return f"""
+        SELECT source, number AS target, count, cost::TINYINT AS cost
+        FROM ({links}) AS given (source, url, count, cost) JOIN numbers USING (url)
+    """
 
 
 def numbered(pages: str) -> str:
@@ -63,15 +71,16 @@ def numbered(pages: str) -> str:
     return f"(SELECT pages.* REPLACE (number AS url) FROM {pages} AS pages JOIN senders USING (url))"
 
 
-def spelled_facts(facts: Iterable[str]) -> str:
-    """Return one row for `urls` for each URL that queries tell of by number."""
+def spelled_facts(sql: Connection, facts: Iterable[str]) -> str:
+    """Return a query with one row for `urls` for each URL that queries tell of by number."""
     no_scores = f"SELECT NULL::{SCORE} AS score, NULL::{SCORE} AS cash WHERE false"
     rows = " UNION ALL BY NAME ".join(f"FROM ({query})" for query in (*facts, no_scores))
     merged = ", ".join(f"{URLS.merges[name]} AS {name}" for name in ("depth", "via", "hops", "score", "cash"))
+    hold(sql, "numbered_facts", f"SELECT url, {merged} FROM ({rows}) GROUP BY url")
     return f"""
         SELECT *, {HOST} AS host FROM (
             SELECT facts.* REPLACE (numbers.url AS url, senders.url AS via)
-            FROM (SELECT url, {merged} FROM ({rows}) GROUP BY url) AS facts
+            FROM numbered_facts AS facts
             JOIN numbers ON numbers.number = facts.url
             LEFT JOIN senders ON senders.number = facts.via
         )

@@ -55,7 +55,9 @@ def updatedb(
     else:
         given, taken_back = score_changes(db.sql, relinked)
         facts.append(given)
-    news = f"FROM ({spelled_facts(facts)})" + (f" UNION ALL BY NAME {taken_back}" if taken_back else "")
+    news = f"FROM ({spelled_facts(db.sql, facts)})" + (
+        f" UNION ALL BY NAME {taken_back}" if taken_back else ""
+    )
     db.add(URLS, news, distinct=not taken_back)
     db.add(PAGES, "FROM states")
     db.add(LINKS, f"{SPELLED_LINKS} UNION ALL BY NAME SELECT url AS source FROM {relinked} WHERE was_linked")

@@ -16,6 +16,7 @@ from crawler.store.table import Table
 # and the cost of an update follows its own size, not the table's.
 _GROWTH = 3
 _SMALL_LAYER = 2_000
+_LARGE_LAYER = 1_000_000
 
 
 class Layer(msgspec.Struct, frozen=True):
@@ -88,6 +89,10 @@ class Database(Generic[State]):
                 layer = kept.pop()
                 merged.insert(0, scan([self.path / layer.file], table.columns))
                 size += layer.rows
+            if size > max(count, _LARGE_LAYER) and table.merges:
+                # Joining, grouping and sorting in one query would leave none of them room to spill.
+                hold(self.sql, "new_layer", table.combined(" UNION ALL ".join(f"FROM {it}" for it in merged)))
+                merged = ["new_layer"]
             self._write(table, table.merged(merged, whole=not kept), below=kept)
         self.sql.execute("DROP TABLE new_layer")
         return count

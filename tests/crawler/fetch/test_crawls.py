@@ -108,3 +108,16 @@ def test_crawl_delay_holds_beside_a_port_that_has_none(serve, cobnut):
     cobnut("crawl", quick.url(), *map(slow.url, pages), "-delay", 0)
     asked = [asked.at for asked in slow.asked if asked.path != "/robots.txt"]
     assert len(asked) == 5 and min(later - earlier for earlier, later in pairwise(asked)) > 0.1
+
+
+def test_a_run_without_the_login_does_not_make_labelled_text_public(serve, cobnut, tmp_path):
+    def answer(asked):
+        text = "wages" if asked.headers["Authorization"] else "welcome"
+        return Reply(status=304) if asked.headers["If-None-Match"] else Reply(text, headers={"ETag": "1"})
+
+    site = serve({"/": answer})
+    cobnut.env["SECRET"] = PASSWORD
+    logins = {site.url(""): {"type": "bearer", "secret_env": "SECRET"}}
+    cobnut("crawl", site.url(), "-delay", 0, "-s", f"LOGINS={json.dumps(logins)}")
+    cobnut("crawl", "--refresh", "-delay", 0)
+    assert (found(cobnut, "wages"), found(cobnut, "welcome")) == (set(), {site.url()})
