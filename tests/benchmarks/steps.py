@@ -25,13 +25,14 @@ URLS_PER_HOST = 50
 #: Name -> arguments, in the order in which they must run.
 COMMANDS = {
     "inject": "inject db seeds.txt",
-    "generate": "generate db lists -topN 50000",
+    "generate": "generate db lists -topN {top_n}",
     "stats": "readdb db -stats",
     "updatedb, all pages": "updatedb db -dir all",
     "invertlinks": "invertlinks linkdb -dir all",
     "updatedb, 1,000 pages": "updatedb db -dir few",
-    "generate, later": "generate db lists -topN 50000",
-    "generate, 10 a host": "generate db lists -topN 50000 -D generate.max.per.host=10",
+    "updatedb, 1,000 changed pages": "updatedb db -dir changed",
+    "generate, later": "generate db lists -topN {top_n}",
+    "generate, 10 a host": "generate db lists -topN {top_n} -D generate.max.per.host=10",
     "generate, all": "generate db lists",
     "stats, later": "readdb db -stats",
     "readdb -url": "readdb db -url http://www.host0.test/",
@@ -46,7 +47,7 @@ COMMANDS = {
     "mergedb -filter": "mergedb filtered.db db -filter -normalize",
     "mergelinkdb": "mergelinkdb merged.linkdb linkdb linkdb",
     "mergesegs": "mergesegs merged all few -slice 100000",
-    "index": "index index db linkdb all few",
+    "index": "index index db linkdb all few changed",
 }
 
 # Nutch 0.9 on two cores, at a million URLs, and the share of its time that is our goal.
@@ -63,7 +64,8 @@ def make_inputs(folder, count):
         seeds = literal(folder / "seeds.txt")
         sql.execute(f"COPY (SELECT address(range) FROM range({count})) TO {seeds} (HEADER false)")
         make_segment(sql, folder / "all", range(0, count, 10), count)
-        make_segment(sql, folder / "few", range(1, count, count // 1000), count)
+        for name in ("few", "changed"):
+            make_segment(sql, folder / name, range(1, count, count // 1000), count)
 
 
 def make_segment(sql, folder, numbers, count):
@@ -79,7 +81,7 @@ def make_segment(sql, folder, numbers, count):
             "outcome": "'success'",
             "segment": literal(segment.name),
             "part": literal(part.name),
-            "digest": "md5(n::VARCHAR)",
+            "digest": f"md5('{folder.name}' || n)",
             "title": "'Page ' || n",
             "text": "'The text of page ' || n",
             "content_type": "'text/html'",
@@ -115,7 +117,9 @@ def run_at(folder, count, names):
     print(f"\n{count:,} URLs, {count // 10 * LINKS_PER_PAGE:,} links{'wall s':>14}{'CPU s':>9}{'MB':>7}")
     for name in names:
         if name not in results:
-            took = measure([BIN / "cobnut", *COMMANDS[name].split()], folder)
+            took = measure(
+                [BIN / "cobnut", *COMMANDS[name].format(top_n=min(50_000, count // 20)).split()], folder
+            )
             results[name] = took.seconds, took.cpu_seconds, took.megabytes
             record.write_text(json.dumps(results))
         seconds, cpu_seconds, megabytes = results[name]
@@ -134,7 +138,9 @@ def main():
     parser.add_argument("--urls", type=int, nargs="+", default=[10**6, 10**7])
     parser.add_argument("--quick", action="store_const", const=[10**4, 10**5], dest="urls")
     parser.add_argument("--only", nargs="+", choices=COMMANDS, default=list(COMMANDS), metavar="NAME")
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="work here, and carry on from an earlier run")
+    parser.add_argument(
+        "--keep", type=Path, metavar="DIR", help="work here, and carry on from an earlier run"
+    )
     args = parser.parse_args()
     with ExitStack() as stack:
         folder = args.keep or Path(stack.enter_context(TemporaryDirectory()))
