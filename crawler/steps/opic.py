@@ -50,7 +50,7 @@ class Opic:
         hold(
             sql,
             "opic_pages",
-            "SELECT url, depth, seed_score FROM urls SEMI JOIN pages USING (url) ANTI JOIN excluded USING (url)",
+            "SELECT url, depth FROM urls SEMI JOIN pages USING (url) ANTI JOIN excluded USING (url)",
         )
         hold(sql, "opic_inflow", "SELECT url, seed_score AS score FROM urls WHERE seed_score IS NOT NULL")
         hold(
@@ -72,5 +72,6 @@ class Opic:
         sql.execute("DROP TABLE opic_edges")
         return """
             SELECT url, score, cash
-            FROM (SELECT url, sum(score) AS score FROM opic_inflow GROUP BY url) LEFT JOIN opic_cash USING (url)
+            FROM (SELECT url, sum(score) AS score FROM opic_inflow GROUP BY url)
+            LEFT JOIN opic_cash USING (url)
         """

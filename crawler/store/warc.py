@@ -42,7 +42,7 @@ def unpack(path: Path, offset: int, length: int) -> tuple[bytes, bytes]:
         file.seek(offset)
         try:
             record = isal_zlib.decompress(file.read(length), wbits=_GZIP)
-        except isal_zlib.error as error:
+        except isal_zlib.error as error:  # type: ignore[misc]
             raise CobnutError(f"{path} is damaged at byte {offset}: {error}") from error
     _, http_head, body = record.removesuffix(_BLANK_LINE).split(_BLANK_LINE, 2)
     return (http_head + b"\r\n").partition(b"\r\n")[2], body
