@@ -23,6 +23,10 @@ class Outcome(StrEnum):
     DEFERRED = "deferred"  # the whole host is down, asks for a long pause, or will not let us log in
 
 
+#: What every report counts as "failed". Other attempts that gave no page were skipped on purpose.
+FAILURES = (Outcome.NOT_FOUND, Outcome.ACCESS_DENIED, Outcome.FAILED, Outcome.DEFERRED)
+
+
 @dataclass(slots=True)
 class Task:
     """One line of a fetchlist: a URL, and what is known of its last good content."""

@@ -11,7 +11,7 @@ from scrapy.http import Response
 from crawler.cluster.frontier import RedisFrontier
 from crawler.fetch.errands import errand_of
 from crawler.fetch.recent import Recent
-from crawler.fetch.retry import _BUSY, _LONG_PAUSE, _LONGEST_DEFERRAL, retry_after
+from crawler.fetch.retry import BUSY, LONG_PAUSE, LONGEST_DEFERRAL, retry_after
 from crawler.fetch.robots import RobotsErrand
 from crawler.fetch.visit import NotFetched, visit_of
 from crawler.records import Outcome
@@ -34,7 +34,7 @@ class SharedHostsMiddleware:
 
     async def process_request(self, request: Request) -> Request | Response | None:
         if (visit := visit_of(request)) and self._frontier.is_closed(visit.task.host):
-            raise NotFetched(Outcome.DEFERRED, _LONG_PAUSE)
+            raise NotFetched(Outcome.DEFERRED, LONG_PAUSE)
         origin = _robots_origin(request)
         # A second request for robots.txt is a retry, or tests whether the host is up: no copy will do.
         if origin and origin not in self._asked and self._frontier.queue is not None:
@@ -48,8 +48,8 @@ class SharedHostsMiddleware:
 
     async def process_response(self, request: Request, response: Response) -> Response:
         status, visit = response.status, visit_of(request)
-        if visit and status in _BUSY and (asked := retry_after(response) or 0) > self._longest_pause:
-            self._frontier.close_host(visit.task.host, min(asked, _LONGEST_DEFERRAL))
+        if visit and status in BUSY and (asked := retry_after(response) or 0) > self._longest_pause:
+            self._frontier.close_host(visit.task.host, min(asked, LONGEST_DEFERRAL))
         origin = _robots_origin(request)
         if origin and "cached" not in response.flags and (status == 200 or status in _NO_FILE):
             body = response.body if status == 200 else b""

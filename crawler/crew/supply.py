@@ -6,7 +6,6 @@ A host stays with one process, and so do its politeness, robots.txt, cookies and
 import asyncio
 import socket
 import subprocess
-import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -31,7 +30,7 @@ _CORES_PER_FETCHER = 2
 _MOST_FETCHERS = 8
 # About as many pages a second as one process fetches with ease.
 _RATE_PER_FETCHER = 500
-# With any of these changed, the user counts on one process: for its totals, its files, or a component's state.
+# With any of these changed, the user counts on one process: for totals, files or a component's state.
 _FOR_ONE_PROCESS = (
     *("CONCURRENT_REQUESTS", "FEEDS", "ITEM_PIPELINES", "SPIDER_MIDDLEWARES", "DOWNLOADER_MIDDLEWARES"),
     *("EXTENSIONS", "ADDONS", "LOG_FILE", "RENDER_URLS"),

@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.logformatter import LogFormatter
 
-from crawler.records import Outcome
+from crawler.records import FAILURES, Outcome
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ class Progress:
 def _describe(spider: Any, seconds: float) -> str:
     outcomes = spider.outcomes
     fetched = outcomes[Outcome.SUCCESS] + outcomes[Outcome.NOT_MODIFIED]
-    failed = outcomes[Outcome.FAILED] + outcomes[Outcome.DEFERRED] + outcomes[Outcome.NOT_FOUND]
+    failed = sum(outcomes[outcome] for outcome in FAILURES)
     line = (
         f"{int(seconds) // 60}:{int(seconds) % 60:02} {spider.phase}: {fetched:,} fetched, {failed:,} failed"
     )
@@ -84,8 +84,8 @@ class QuietLogFormatter(LogFormatter):
         formatter._is_debugging = crawler.settings["LOG_LEVEL"] == "DEBUG"
         return formatter
 
-    def crawled(self, *args: Any) -> Any:  # type: ignore[override]
+    def crawled(self, *args: Any) -> Any:
         return super().crawled(*args) if self._is_debugging else None
 
-    def scraped(self, *args: Any) -> Any:  # type: ignore[override]
+    def scraped(self, *args: Any) -> Any:
         return None

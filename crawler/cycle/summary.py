@@ -8,12 +8,11 @@ from crawler.config import Config
 from crawler.cycle.indexing import IndexReport
 from crawler.errors import Exit
 from crawler.health.hosts import host_health
-from crawler.records import Outcome
+from crawler.records import FAILURES, Outcome
 from crawler.store.crawldb import CrawlDb, RunRecord
 from crawler.store.sql import rows, value
 from crawler.urls.policy import UrlPolicy
 
-_FAILED = (Outcome.FAILED, Outcome.DEFERRED, Outcome.NOT_FOUND, Outcome.ACCESS_DENIED)
 _REDIRECTED = (Outcome.REDIRECT_PERM, Outcome.REDIRECT_TEMP)
 _PLAINER = {"noindex": "marked noindex, or a folder's listing"}
 _MOST_REASONS = 8
@@ -151,7 +150,7 @@ def _count_attempts(summary: Summary, db: CrawlDb, run: RunRecord) -> None:
             summary.unchanged += count
         elif outcome in _REDIRECTED:
             summary.redirected += count
-        elif outcome in _FAILED:
+        elif outcome in FAILURES:
             summary.failed += count
             summary.note("failed", reason)
         else:

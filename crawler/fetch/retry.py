@@ -18,12 +18,12 @@ from crawler.fetch.visit import NotFetched, TransportError, visit_of
 from crawler.records import Outcome
 from crawler.urls.parts import origin_of
 
-_BUSY = (429, 503)
+BUSY = (429, 503)
 _ORIGINS_KEPT = 10_000
-_LONGEST_DEFERRAL = 24 * 3600
+LONGEST_DEFERRAL = 24 * 3600
 #: After this many URLs in a row have failed for good, retries would only add to a host's trouble.
 _HOPELESS = 5
-_LONG_PAUSE = "the host asks for a pause (Retry-After) that is longer than RETRY_AFTER_MAX"
+LONG_PAUSE = "the host asks for a pause (Retry-After) that is longer than RETRY_AFTER_MAX"
 
 
 def retry_after(response: Response) -> float | None:
@@ -53,19 +53,19 @@ class RetryMiddleware:
 
     def process_request(self, request: Request) -> None:
         if self._closed_until and self._closed_until.get(origin_of(request.url), 0.0) > monotonic():
-            raise NotFetched(Outcome.DEFERRED, _LONG_PAUSE)
+            raise NotFetched(Outcome.DEFERRED, LONG_PAUSE)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         status = response.status
-        asked = retry_after(response) if status in _BUSY else None
+        asked = retry_after(response) if status in BUSY else None
         if asked is not None and asked > self._longest_pause:
-            self._closed_until[origin_of(request.url)] = monotonic() + min(asked, _LONGEST_DEFERRAL)
-            raise NotFetched(Outcome.DEFERRED, _LONG_PAUSE, status)
+            self._closed_until[origin_of(request.url)] = monotonic() + min(asked, LONGEST_DEFERRAL)
+            raise NotFetched(Outcome.DEFERRED, LONG_PAUSE, status)
         retry = None
         visit = visit_of(request)
         # Only a visit can be made to wait, and a busy host must not be asked again at once.
-        if status in self._statuses and (visit or status not in _BUSY):
-            retry = self._retry(request, self._times, busy=status in _BUSY)
+        if status in self._statuses and (visit or status not in BUSY):
+            retry = self._retry(request, self._times, busy=status in BUSY)
         elif self._failures and not errand_of(request):
             self._failures.pop(origin_of(request.url), None)
         if visit:

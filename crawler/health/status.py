@@ -10,7 +10,7 @@ from crawler.config import Config
 from crawler.errors import Exit
 from crawler.health.hosts import host_health
 from crawler.health.wording import counted, duration
-from crawler.store.crawldb import CrawlDb
+from crawler.store.crawldb import HAS_FAILED, CrawlDb
 from crawler.store.layout import CrawlDir
 from crawler.store.sql import connect, hold, rows
 
@@ -81,7 +81,7 @@ def _run(db: CrawlDb, *, is_running: bool) -> dict[str, Any] | None:
         SELECT
             count(*) FILTER (outcome = 'success') AS fetched,
             count(*) FILTER (outcome = 'not_modified') AS unchanged,
-            count(*) FILTER (outcome IN ('failed', 'deferred', 'not_found', 'access_denied')) AS failed
+            count(*) FILTER ({HAS_FAILED}) AS failed
         FROM pages WHERE run = {record.started_at}
     """
     [totals] = rows(db.sql, f"FROM runs WHERE started_at = {record.started_at}") or rows(db.sql, so_far)

@@ -6,14 +6,17 @@ from enum import StrEnum
 import msgspec
 
 from crawler import clock
+from crawler.records import FAILURES
 from crawler.store.database import Database, DatabaseManifest
-from crawler.store.sql import check_pattern, literal
+from crawler.store.sql import check_pattern, literal, literals
 from crawler.store.table import Table
 from crawler.urls.rules import Rules
 
 #: Fixed point, so that sums are exact and do not depend on their order.
 SCORE = "DECIMAL(18, 10)"
 MAX_SCORE = 99_999_999
+
+HAS_FAILED = f"outcome IN ({literals(FAILURES)})"
 
 
 class Status(StrEnum):

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from crawler.store.sql import Connection, hold
+from crawler.store.sql import Connection, hold, stream
 from indexer.backends.base import Backend
 from indexer.document import Document
 from indexer.documents.choice import RANK
-from indexer.sync.spool import hold_records, stream
+from indexer.sync.spool import hold_records
 
 _COLUMNS = {
     **dict.fromkeys(("id", "url", "digest", "access"), "VARCHAR"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from crawler.config import Config
-from crawler.store.sql import hold, literal, value
+from crawler.store.sql import hold, literal, stream, value
 from crawler.urls.parts import host_of
 from indexer.documents.anchors import collect_anchors
 from indexer.documents.choice import choose, gather
@@ -14,7 +14,7 @@ from indexer.sync.conf import builder_for
 from indexer.sync.holds import decide_deletions
 from indexer.sync.refusals import load_refusals
 from indexer.sync.source import Source
-from indexer.sync.spool import hold_records, stream
+from indexer.sync.spool import hold_records
 from indexer.sync.target import Target
 
 Action = Literal["add", "update", "delete", "hold", "postpone"]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from crawler.config import Config
-from crawler.store.sql import hold, literal
+from crawler.store.sql import hold, literal, stream
 from indexer.backends.base import Rejected
 from indexer.document import Document, document_id
 from indexer.documents.builder import Refusal
@@ -17,7 +17,6 @@ from indexer.sync.refusals import add_refusals, save_refusals
 from indexer.sync.report import SyncReport, report_on
 from indexer.sync.settled import forget, recall, remember
 from indexer.sync.source import Source
-from indexer.sync.spool import stream
 from indexer.sync.target import Target
 
 

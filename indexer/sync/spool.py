@@ -1,9 +1,8 @@
-"""Stream records into SQL and out of it, with flat memory and without the cost of importing Arrow."""
+"""Stream records into SQL, with flat memory and without the cost of importing Arrow."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from tempfile import NamedTemporaryFile
-from typing import Any
 
 import msgspec
 
@@ -21,10 +20,3 @@ def hold_records(sql: Connection, name: str, columns: Columns, records: Iterable
         spool.flush()
         kinds = ", ".join(f"{column}: {literal(kind)}" for column, kind in columns.items())
         return hold(sql, name, f"FROM read_ndjson({literal(spool.name)}, columns = {{{kinds}}})")
-
-
-def stream(sql: Connection, query: str) -> Iterator[tuple[Any, ...]]:
-    """Yield a query's rows in batches. The connection can run nothing else until they end."""
-    result = sql.execute(query)
-    while batch := result.fetchmany(_BATCH):
-        yield from batch

@@ -5,7 +5,7 @@ from typing import Any
 
 from crawler import clock
 from crawler.config import Config
-from crawler.store.crawldb import CrawlDb, Status
+from crawler.store.crawldb import HAS_FAILED, CrawlDb, Status
 from crawler.store.layout import CrawlDir
 from crawler.store.sql import Connection, connect, hold, rows
 from indexer.why.facts import Facts
@@ -25,11 +25,10 @@ _STEPS = {
     "week": 604_800,
     "year": 31_557_600,
 }
-_FAILED = "outcome IN ('not_found', 'access_denied', 'refused', 'failed', 'deferred')"
 _SEEN = f"""
     SELECT
         host, depth, status, attempted_at, size, status = '{Status.FETCHED}' AS fetched,
-        coalesce({_FAILED} AND excluded_by IS NULL, false) AS failed,
+        coalesce({HAS_FAILED} AND excluded_by IS NULL, false) AS failed,
         if(failed, url, NULL) AS url,
         if(failed, coalesce(nullif(reason, ''), outcome), NULL) AS reason
     FROM visible

@@ -60,10 +60,8 @@ def main():
 
 
 def report(name, run, pages):
-    print(
-        f"{name:<8} {run.seconds:7.1f} s {run.cpu_seconds:7.1f} CPU s {run.megabytes:6.0f} MB {pages:7} pages",
-        flush=True,
-    )
+    costs = f"{run.seconds:7.1f} s {run.cpu_seconds:7.1f} CPU s {run.megabytes:6.0f} MB"
+    print(f"{name:<8} {costs} {pages:7} pages", flush=True)
 
 
 def fetched_urls(crawl):

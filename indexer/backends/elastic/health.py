@@ -1,16 +1,15 @@
 """Keep the health index in step with a crawldb."""
 
-from crawler.store.sql import Connection, literal
+from crawler.store.crawldb import HAS_FAILED
+from crawler.store.sql import Connection, literal, stream
 from indexer.backends.elastic.alias import Alias
 from indexer.backends.elastic.bulk import Bulk, Change
 from indexer.backends.elastic.scan import differences, scan_values, search, term
-from indexer.sync.spool import stream
 
 # Documents fall into buckets by id. Only the buckets whose sum of checksums differs are compared one by one.
 _BUCKETS = 1024
 _RUNS_BUCKET = _BUCKETS
 
-_FAILURES = "('not_found', 'access_denied', 'refused', 'failed', 'deferred')"
 
 # A label is known only for content. Other URLs take that of their site, or of the site that led to them.
 _URLS = f"""
@@ -31,7 +30,7 @@ _URLS = f"""
         'host': if(label = '' OR parsed_at IS NOT NULL, host, NULL),
         'reason': if(label = '', nullif(left(reason, 1000), ''), NULL),
         'access': label, 'status': status, 'outcome': outcome, 'http_status': nullif(http_status, 0),
-        'is_failing': coalesce(outcome IN {_FAILURES} AND excluded_by IS NULL, false),
+        'is_failing': coalesce({HAS_FAILED} AND excluded_by IS NULL, false),
         'depth': depth, 'elapsed_ms': elapsed_ms, 'size': size, 'retries': retries,
         'attempted_at': moment(attempted_at), 'succeeded_at': moment(succeeded_at)
     }} AS fields
@@ -46,7 +45,7 @@ _RUNS = f"""
             run AS started_at,
             count(*) FILTER (outcome = 'success') AS fetched,
             count(*) FILTER (outcome = 'not_modified') AS unchanged,
-            count(*) FILTER (outcome IN {_FAILURES}) AS failed,
+            count(*) FILTER ({HAS_FAILED}) AS failed,
             coalesce(sum(size) FILTER (outcome = 'success'), 0)::BIGINT AS bytes
         FROM crawldb WHERE run > (SELECT coalesce(max(started_at), 0) FROM runs) GROUP BY run
     )
