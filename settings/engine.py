@@ -65,7 +65,7 @@ WARN_ON_GENERATOR_RETURN_VALUE = False
 #: The least level that is logged. `cobnut` takes WARNING unless you set it; DEBUG logs each page.
 LOG_LEVEL = "INFO"
 
-#: Builds no message for each page unless the level is DEBUG.
+#: Builds no message for each item.
 LOG_FORMATTER = "crawler.cycle.progress.QuietLogFormatter"
 
 #: Seconds between lines of progress, where stderr is no terminal. 0: no progress at all.

@@ -74,18 +74,7 @@ def _describe(spider: Any, seconds: float) -> str:
 
 
 class QuietLogFormatter(LogFormatter):
-    """Scrapy builds a log record for each response and item, whatever the level."""
-
-    _is_debugging = False
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        formatter = cls()
-        formatter._is_debugging = crawler.settings["LOG_LEVEL"] == "DEBUG"
-        return formatter
-
-    def crawled(self, *args: Any) -> Any:
-        return super().crawled(*args) if self._is_debugging else None
+    """Scrapy builds a log record for each item, whatever the level, and at DEBUG prints its whole text."""
 
     def scraped(self, *args: Any) -> Any:
         return None

@@ -1,6 +1,7 @@
 """Scrapy's downloader, less the slots and delays that the frontier makes needless."""
 
 import asyncio
+from collections.abc import Coroutine
 from typing import Any
 
 from scrapy import Request, signals
@@ -19,19 +20,17 @@ class FrontierDownloader(Downloader):
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def fetch(self, request: Request) -> "Deferred[Response | Request]":  # type: ignore[override]
+        return Deferred.fromFuture(self.launch(request, self.download(request)))
+
+    def launch(self, request: Request, work: Coroutine[Any, Any, Any]) -> "asyncio.Task[Any]":
+        """Count the request as active from now on. `work` must begin with `download`."""
         self.active.add(request)
-        task = asyncio.create_task(self._through_middlewares(request))
+        task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
-        return Deferred.fromFuture(task)
+        return task
 
-    def needs_backout(self) -> bool:
-        return 0 < self.total_concurrency <= len(self.active) or self._spider.is_backed_up()
-
-    async def stop(self) -> int:
-        return sum(task.cancel() for task in self._tasks)
-
-    async def _through_middlewares(self, request: Request) -> Response | Request:
+    async def download(self, request: Request) -> Response | Request:
         result = None
         try:
             result = await self.middleware.download_async(self._transfer, request)
@@ -41,6 +40,12 @@ class FrontierDownloader(Downloader):
             visit = visit_of(request)
             if visit and not (isinstance(result, Request) and visit_of(result) is visit):
                 self._spider.end_turn(visit)
+
+    def needs_backout(self) -> bool:
+        return 0 < self.total_concurrency <= len(self.active) or self._spider.is_backed_up()
+
+    async def stop(self) -> int:
+        return sum(task.cancel() for task in self._tasks)
 
     async def _transfer(self, request: Request) -> Response:
         response = await self.handlers.download_request_async(request)

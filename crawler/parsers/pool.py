@@ -19,7 +19,7 @@ from crawler.parsers.registry import check_settings
 from crawler.parsers.wire import frame
 from crawler.records import Content, Parse
 
-WINDOW = 32  # pages sent to a process ahead of its answers
+WINDOW = 96  # pages sent to a process ahead of its answers
 LONG_TEXT, LONG_DOCUMENT = 4 << 20, 200_000  # bytes from which a parse may take over a tenth of a second
 
 # Time is counted in ticks of the event loop, so a busy loop or a suspended machine is no parser's fault.
@@ -103,6 +103,7 @@ class ParserPool:
             free.remove(idle)
             idle.slow = True
             idle.send(self._long.popleft())
+        del free[self._size :]  # more processes than cores would only take turns
         while self._quick and free:
             process = min(free, key=lambda process: len(process.jobs))
             if len(process.jobs) >= WINDOW:

@@ -32,7 +32,7 @@ def start_module(module: str, channel: socket.socket, *arguments: str) -> "subpr
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         pass_fds=[channel.fileno()],
-        start_new_session=True,
+        process_group=0,
     )
 
 

@@ -71,5 +71,6 @@ def _live_as_long_as_parent() -> None:
 
 if __name__ == "__main__":
     _live_as_long_as_parent()
+    os.nice(4)  # the one process that fetches must not wait for a core, or all would run out of pages
     with suppress(ConnectionError, StopIteration):  # the pool has gone
         serve(socket.socket(fileno=int(sys.argv[1])))

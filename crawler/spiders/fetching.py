@@ -143,7 +143,7 @@ class FetchingSpider(Spider):
         visit = Visit(task)
         self._turns[id(visit)], self._unwritten[id(task)] = visit, task
         meta = {"visit": visit, "verbatim_url": True}
-        return Request(task.url, self._on_response, errback=self._on_failure, meta=meta, dont_filter=True)
+        return Request(task.url, self.on_response, errback=self._on_failure, meta=meta, dont_filter=True)
 
     def has_turn(self, visit: Visit) -> bool:
         return id(visit) in self._turns
@@ -185,7 +185,7 @@ class FetchingSpider(Spider):
 
     # From a response to an item
 
-    async def _on_response(self, response: Response) -> list[Any]:
+    async def on_response(self, response: Response) -> list[Any]:
         task = response.meta["visit"].task
         fetches, content = from_response(response)
         records = _records(task, fetches)

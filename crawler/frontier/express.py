@@ -1,0 +1,65 @@
+"""Carry a request from the scheduler to the item pipelines in one asyncio task.
+
+Scrapy's engine passes each through several tasks and a dozen Deferreds, which costs more than the HTTP does.
+The scheduler, middlewares, pipelines and signals are the same here, and so is the way the engine closes.
+"""
+
+import asyncio
+import logging
+from typing import Any
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+logger = logging.getLogger(__name__)
+
+
+class Express:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._engine: Any = crawler.engine
+        self._slot = self._engine._slot
+        self._has_spider_middlewares = bool(self._engine.scraper.spidermw.middlewares)
+
+    def take_over(self) -> None:
+        self._engine._start_scheduled_request = self._start_next
+
+    def _start_next(self) -> bool:
+        request = self._slot.scheduler.next_request()
+        if request is not None:
+            self._slot.add_request(request)
+            self._engine.downloader.launch(request, self._carry(request))
+        return request is not None
+
+    async def _carry(self, request: Request) -> None:
+        try:
+            try:
+                result = await self._engine.downloader.download(request)
+            except Exception:
+                result = Failure()
+            self._slot.nextcall.schedule()
+            if isinstance(result, Request):
+                self._engine.crawl(result)
+            else:
+                await self._scrape(result, request)
+        except Exception:
+            logger.exception("Error while handling %s", request)
+        finally:
+            self._slot.remove_request(request)
+            self._slot.nextcall.schedule()
+
+    async def _scrape(self, result: Response | Failure, request: Request) -> None:
+        scraper, spider = self._engine.scraper, self._engine.spider
+        if isinstance(result, Response):
+            result.request = result.request or request
+            logger.debug("Crawled (%d) %s", result.status, result.url)
+            self._crawler.signals.send_catch_log(
+                signals.response_received, response=result, request=result.request, spider=spider
+            )
+            if not self._has_spider_middlewares and result.request.callback == spider.on_response:
+                for item in await spider.on_response(result):
+                    await scraper.start_itemproc_async(item, response=result)
+                return
+        await scraper._scrape(result, request)
