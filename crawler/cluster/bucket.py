@@ -24,7 +24,7 @@ class Bucket:
         try:
             from s3fs import S3FileSystem
         except ImportError as error:
-            raise CobnutError("A bucket needs s3fs: pip install 'cobnut[s3]'") from error
+            raise CobnutError("A bucket needs s3fs: in Cobnut's clone, pip install '.[s3]'") from error
         self._url = url.rstrip("/")
         self._store = S3FileSystem(use_listings_cache=False, skip_instance_cache=True)
 

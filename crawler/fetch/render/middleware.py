@@ -24,7 +24,7 @@ from crawler.records import Outcome
 from crawler.urls.patterns import TimedPattern
 
 if find_spec("scrapy_playwright") is None:
-    raise InputError("RENDER_URLS needs the render extra: pip install 'cobnut[render]'.")
+    raise InputError("RENDER_URLS needs the render extra: in Cobnut's clone, pip install '.[render]'.")
 
 from playwright.async_api import Error
 
