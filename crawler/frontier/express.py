@@ -4,7 +4,6 @@ Scrapy's engine passes each through several tasks and a dozen Deferreds, which c
 The scheduler, middlewares, pipelines and signals are the same here, and so is the way the engine closes.
 """
 
-import asyncio
 import logging
 from typing import Any
 

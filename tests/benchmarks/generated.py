@@ -70,7 +70,7 @@ class _Connection(asyncio.Protocol):
 
     def _answer(self, path):
         status, body = b"404 Not Found", b""
-        if path == b"/" or path.startswith(b"/page/"):
+        if path == b"/" or (path.startswith(b"/page/") and path[6:].isdigit()):
             status, body = b"200 OK", self._web.page(self._host, int(path[6:] or 0), self._port)
             self._log.write(f"{time.time():.3f} {self._host}\n")
         head = b"HTTP/1.1 %b\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n" % (status, len(body))
