@@ -118,6 +118,7 @@ class Run:
         if db.manifest.scores_stale:
             rescore(db, self._config)
             db.commit()
+        drop_held(db.sql)
         with connect(self._config) as sql, LinkDb.writing(self._crawl.linkdb, sql, create=True) as linkdb:
             invertlinks(linkdb, segments_in(self._crawl.segments))
         summary = summarize(db, record, self._config)

@@ -1,7 +1,7 @@
 """Keep a frontier supplied from a plan, with only a bounded number of tasks in hand."""
 
 from collections.abc import Awaitable, Callable, Collection
-from time import monotonic
+from time import monotonic, thread_time
 from typing import Any, Protocol
 
 from crawler.frontier.base import Job, Supply
@@ -10,7 +10,9 @@ from crawler.records import Task
 # Asking a plan reads the crawldb, which grows. Waiting in proportion keeps its share of the time constant.
 _WAIT_WHEN_HUNGRY = 3
 _WAIT_WHEN_FED = 25
-_LOW_WATER = 3_000
+_LOW_WATER = 1_000
+# An event loop that works for more than this share of the time would gain nothing from more hosts.
+_BUSY = 0.5
 _POLL = 0.1
 
 
@@ -44,7 +46,7 @@ class Feeder:
             await self._until_worth_asking(began, cost=monotonic() - began)
 
     async def _until_worth_asking(self, began: float, cost: float) -> None:
-        has_news = False
+        has_news, since, worked = False, monotonic(), thread_time()
         while self.in_hand:
             done = await self._supply.collect(_POLL)
             if monotonic() > self._plan.deadline:
@@ -52,6 +54,7 @@ class Feeder:
             for url in done:
                 self.in_hand.pop(url, None)
             has_news |= bool(done)
-            hungry = self._supply.is_hungry() or len(self.in_hand) < _LOW_WATER
+            is_busy = thread_time() - worked > _BUSY * (monotonic() - since)
+            hungry = len(self.in_hand) < _LOW_WATER or (self._supply.is_hungry() and not is_busy)
             if has_news and monotonic() - began > cost * (_WAIT_WHEN_HUNGRY if hungry else _WAIT_WHEN_FED):
                 return

@@ -42,6 +42,7 @@ _TO_DECOMPOSE = re.compile("[\u0386-\u03ce\u0401\u0451\u1f00-\u1fff]+")
 _TO_NARROW = re.compile("[\u3000\ufb00-\ufb06\uff01-\uffef]+")
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)([、。,.!?;:]+ ?(?=[{UNSPACED}]))?")
 _NO_SPACE = f" (?=[+#])|(?<=[{UNSPACED}]) (?=[{UNSPACED}])"
+_OTHER_SEPARATORS = re.compile(r"[^\0-\x7f\w]+")
 _ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum() and chr(code) != "\n")
 
 
@@ -67,7 +68,7 @@ def spelled(found: Iterable[str]) -> str:
 def prepare(text: str) -> str:
     """Do what `analyzer` cannot. Most pages need nothing, and pass at the cost of a scan."""
     if not text.isascii() and (_BEYOND_LATIN.search(text) or "\u00ad" in text):
-        text = _UNSPACED_RUN.sub(_spaced, fold(text))
+        text = "\n".join([line if line.isascii() else _spread(line) for line in text.split("\n")])
     if "+" in text:
         text = _PLUS_PLUS.sub(f" {PLUS_PLUS} ", text)
     if "#" in text:
@@ -87,7 +88,11 @@ def glue(values: Iterable[str]) -> str:
     """Return one line for each value, with its words run together: `9.2. Hash Map(n)` gives `HashMap`."""
     text = prepare(_ARGUMENTS.sub("", _SECTION_NUMBER.sub("\n", "\n" + "\n".join(values))))
     glued = text.encode().translate(None, _ASCII_SEPARATORS).decode()
-    return glued if glued.isascii() else re.sub(r"[^\w\n]+", "", glued)
+    return glued if glued.isascii() else _OTHER_SEPARATORS.sub("", glued)
+
+
+def _spread(line: str) -> str:
+    return _UNSPACED_RUN.sub(_spaced, fold(line))
 
 
 def _spaced(run: re.Match[str]) -> str:

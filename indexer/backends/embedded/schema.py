@@ -49,8 +49,10 @@ def to_tantivy(document: Document) -> tantivy.Document:
     entry = tantivy.Document()
     add = entry.add_text
     for field, values in texts(document).items():
-        for value in values:
-            add(field, prepare(value))
+        # A page has hundreds of headings and anchors, and one look at them all clears most pages.
+        is_plain = len(values) > 1 and prepare(joined := "\n".join(values)) == joined
+        for value in values if is_plain else map(prepare, values):
+            add(field, value)
     for name_field, lines in names(document).items():
         add(name_field, lines)
     for keyword_field, values in keywords(document).items():
