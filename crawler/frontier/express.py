@@ -19,7 +19,7 @@ class Express:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._engine: Any = crawler.engine
-        self._slot = self._engine._slot
+        self._slot: Any = self._engine._slot
         self._has_spider_middlewares = bool(self._engine.scraper.spidermw.middlewares)
 
     def take_over(self) -> None:
