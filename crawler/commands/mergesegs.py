@@ -6,7 +6,6 @@ from pathlib import Path
 from crawler.commands.merging import add_rule_options
 from crawler.commands.options import CommandParser, at_least, config_from
 from crawler.commands.stepping import add_segments, named_segments, report
-from crawler.steps.mergesegs import merge_segments
 from crawler.store.outputs import new_folder
 from crawler.store.sql import connect
 
@@ -21,6 +20,8 @@ def add_arguments(parser: CommandParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from crawler.steps.mergesegs import merge_segments
+
     config, inputs = config_from(args), named_segments(args)
     with connect(config) as sql, new_folder(args.output) as draft:
         names, count = merge_segments(sql, inputs, draft, config, slice_size=args.slice, refilter=args.filter)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from crawler.commands.options import CommandParser, config_from
 from crawler.commands.stepping import add_needless_flags, report
-from crawler.steps.parse import parse_segment
 from crawler.store.segment import Segment
 from crawler.store.sql import connect
 
@@ -21,6 +20,8 @@ def add_arguments(parser: CommandParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from crawler.steps.parse import parse_segment
+
     config = config_from(args)
     with connect(config) as sql:
         parsed, changed = asyncio.run(parse_segment(sql, Segment(args.segment), config))

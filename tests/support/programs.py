@@ -25,7 +25,7 @@ def missing(what):
 
 
 def find_program(name):
-    return shutil.which(name) or shutil.which(name, path=f"{BIN}:/usr/sbin") or missing(name)
+    return shutil.which(name, path=f"{BIN}:{os.environ.get('PATH', '')}:/usr/sbin") or missing(name)
 
 
 def free_port():
