@@ -65,15 +65,15 @@ def queries_from(backend, count):
 
 
 @contextmanager
-def serving(directory):
+def serving(directory, *options):
     port = free_port()
-    options = {"stdout": DEVNULL, "stderr": DEVNULL}
-    with Program("cobnut", directory).start("serve", "-dir", directory, "--port", port, **options) as server:
+    arguments = ("serve", "-dir", directory, "--port", port, *options)
+    with Program("cobnut", directory).start(*arguments, stdout=DEVNULL, stderr=DEVNULL) as server:
         try:
             while not answers(port):
                 assert server.poll() is None, "cobnut serve did not start"
                 time.sleep(0.1)
-            yield port
+            yield port, server
         finally:
             server.terminate()
 
@@ -124,7 +124,7 @@ def main():
                 Program("cobnut", scratch)("crawl", *seeds, "-delay", 0, "-depth", 30)
         queries = generated_queries(args.queries) if args.documents else queries_from(backend, args.queries)
         print(f"{backend.describe().documents:,} documents, {len(queries):,} queries")
-        with serving(directory) as port, ThreadPoolExecutor(CLIENTS) as pool:
+        with serving(directory) as (port, _), ThreadPoolExecutor(CLIENTS) as pool:
             report("1 client", timed(port, queries))
             began = time.perf_counter()
             shares = pool.map(lambda client: timed(port, queries[client::CLIENTS]), range(CLIENTS))

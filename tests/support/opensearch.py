@@ -79,7 +79,8 @@ class OpenSearch:
                 time.sleep(0.05)
 
     def _install(self, home):
-        for part in ("bin", "config", "lib", *(f"modules/{module}" for module in _MODULES)):
+        agent = ["agent"] if (home / "agent").exists() else []  # from version 3 on
+        for part in ("bin", "config", "lib", *agent, *(f"modules/{module}" for module in _MODULES)):
             shutil.copytree(home / part, self.folder / part)
         for part in ("plugins", "logs", "tmp"):
             (self.folder / part).mkdir()
