@@ -1,10 +1,11 @@
 """Turn what documents say about themselves into the fields of a `Parse`."""
 
 import re
+from codecs import BOM_UTF8
 from datetime import UTC, datetime
 from urllib.parse import unquote
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_encoding, html_to_unicode
 
 from crawler.parsers.links import Links
 from crawler.records import Content, Parse
@@ -22,6 +23,13 @@ _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
 
 def decode(content: Content) -> str:
     return html_to_unicode(content.content_type, content.body)[1]
+
+
+def as_utf8(content: Content) -> bytes:
+    """Bytes that are declared to be UTF-8 are not checked."""
+    if html_encoding(content.content_type, content.body) == "utf-8":
+        return content.body.removeprefix(BOM_UTF8)
+    return decode(content).encode()
 
 
 def declared_type(content: Content) -> str:
@@ -58,7 +66,7 @@ def one_line(text: str, limit: int = MAX_TITLE) -> str:
 
 def tidy_lines(text: str) -> str:
     """Drop indents and blank lines."""
-    return "\n".join(filter(None, map(str.strip, text.split("\n"))))
+    return "\n".join(filter(None, map(str.strip, filter(None, text.split("\n")))))
 
 
 def timestamp(text: str) -> int:

@@ -1,6 +1,7 @@
 """The language of a document: its own declaration, else detected, else the default."""
 
 import re
+from itertools import accumulate
 
 import gcld3
 
@@ -33,7 +34,8 @@ class Detector:
         # Pages in other scripts are often half English, or half code.
         prose = "" if text.isascii() else " ".join(_OTHER_SCRIPTS.findall(text))
         if len(prose) < max(MIN_TEXT, len(text) // 5):
-            if sum(map(text.count, _ENGLISH_WORDS)) >= 2 + len(text) // (2 * SAMPLE):
+            enough = 2 + len(text) // (2 * SAMPLE)
+            if any(found >= enough for found in accumulate(map(text.count, _ENGLISH_WORDS))):
                 return "en"
             prose = _without_names(text)
         if len(prose) < MIN_TEXT:

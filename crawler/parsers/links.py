@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
+from operator import itemgetter
 
 from crawler.records import Parse
 from crawler.urls.normalize import Normalizer
 
 MAX_ANCHOR = 200
+_href, _anchor, _cut = itemgetter(0), itemgetter(1), itemgetter(slice(MAX_ANCHOR))
 _OTHER_SCHEME = re.compile(r"\s*(?!(?:https?|ftp):)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _URL_IN_TEXT = re.compile(r"""https?://[^\s<>"'`\\|^{}\[\]]+""")
 
@@ -47,8 +49,13 @@ class Links:
 
     def resolve(self, href: str) -> str:
         """Return the normalised target, or "" if it is malformed or not for this document to link to."""
-        target = self._normalizer.resolve(self.base, href) or ""
-        return "" if target.startswith("file:") and not self._url.startswith("file:") else target
+        return self._targets([href])[0]
+
+    def _targets(self, hrefs: Iterable[str]) -> list[str]:
+        targets = self._normalizer.resolver.targets(self.base, hrefs)
+        if self.base == self._url or self._url.startswith("file:"):
+            return targets
+        return ["" if target.startswith("file:") else target for target in targets]
 
     def write_to(self, parse: Parse) -> None:
         if not self.follow:
@@ -58,23 +65,21 @@ class Links:
             parse.problem = parse.problem or (
                 f"past a limit: only the first {self._limit:,} links were read (PARSER_MAX_LINKS)"
             )
-        targets: dict[str, str] = {}
-        counts: dict[tuple[str, str], int] = {}
-        for (href, anchor), count in Counter(self._found).items():
-            target = targets.get(href)
-            if target is None:
-                target = targets[href] = self.resolve(href)
-            if not target:
-                parse.bad_links += 0 if _OTHER_SCHEME.match(href) else count
-            elif target != self._url:
-                pair = target, " ".join(anchor.split())[:MAX_ANCHOR]
-                counts[pair] = counts.get(pair, 0) + count
-        parse.targets = [target for target, _ in counts]
-        parse.anchors = [anchor for _, anchor in counts]
-        parse.counts = list(counts.values())
+        # A page has hundreds of links, so each step here is a loop in C.
+        hrefs = list(map(_href, self._found))
+        targets = self._targets(hrefs)
+        anchors = map(_cut, map(" ".join, map(str.split, map(_anchor, self._found))))
+        counts = Counter(zip(targets, anchors, strict=True))
+        if "" in targets:
+            lost = (href for href, target in zip(hrefs, targets, strict=True) if not target)
+            parse.bad_links += sum(not _OTHER_SCHEME.match(href) for href in lost)
+        left_out = {"", self._url}
+        pairs = [pair for pair in counts if pair[0] not in left_out]
+        parse.targets, parse.anchors = list(map(_href, pairs)), list(map(_anchor, pairs))
+        parse.counts = list(map(counts.__getitem__, pairs))
         if self._lastmods:
-            newest = sorted(self._lastmods.items(), key=lambda item: item[1])
-            lastmods = {targets.get(href): lastmod for href, lastmod in newest}
+            oldest_first = sorted(self._lastmods, key=self._lastmods.__getitem__)
+            lastmods = dict(zip(self._targets(oldest_first), sorted(self._lastmods.values()), strict=True))
             parse.lastmods = [lastmods.get(target, 0) for target in parse.targets]
 
 

@@ -13,7 +13,7 @@ class BadUrl(ValueError):
 
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 # Most URLs are in standard form already, and this tells so in a fraction of the time that parsing takes.
-_is_standard = re.compile(
+is_standard = re.compile(
     rf"""https?://
     (?:(?:(?!xn--)[a-z0-9_-]++\.)*+(?!xn--)[a-z][a-z0-9_-]*+|{_OCTET}(?:\.{_OCTET}){{3}})
     (?::(?!443/)(?:[1-9][0-9]{{2,3}}|[1-5][0-9]{{4}}))?
@@ -29,7 +29,7 @@ _HOST = re.compile(r"(?:(?:[a-z0-9_-]+\.)*[a-z0-9_-]+|\[[0-9a-f:]+\])(?::[0-9]+)
 
 def standard_form(url: str, schemes: tuple[str, ...]) -> str:
     """Return the URL with no fragment, user or password. `schemes` end in a colon. Raises `BadUrl`."""
-    if _is_standard(url):
+    if is_standard(url):
         return url
     try:
         parsed = URL(url)

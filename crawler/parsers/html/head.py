@@ -61,6 +61,8 @@ def _read_meta(node: LexborNode, parse: Parse, links: Links, agent: str) -> None
     if not (value := get("content")):
         return
     name = (get("name") or get("property") or get("http-equiv") or "").strip().lower()
+    if name in parse.metadata:  # the first of a name counts
+        return
     if name in ("robots", agent):
         links.follow &= obey_robots(value, parse)
     elif name == "refresh":
@@ -73,7 +75,7 @@ def _read_meta(node: LexborNode, parse: Parse, links: Links, agent: str) -> None
     elif name in ("content-language", "dc.language"):
         parse.language = parse.language or value
     elif name in _DATES or (name and not get("http-equiv") and not _NOT_KEPT.search(name)):
-        parse.metadata.setdefault(name, value)
+        parse.metadata[name] = value
 
 
 def _read_link(node: LexborNode, parse: Parse, links: Links) -> None:

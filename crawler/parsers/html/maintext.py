@@ -11,7 +11,7 @@ from functools import lru_cache
 from selectolax.lexbor import LexborNode
 
 from crawler.parsers.fields import tidy_lines
-from crawler.parsers.html.outline import Outline, has_ancestor
+from crawler.parsers.html.outline import H1, Outline, has_ancestor
 
 SHORT = 400  # characters: a copyright line or a plea to turn scripts on, not an article
 
@@ -29,27 +29,37 @@ def main_text(body: LexborNode, outline: Outline) -> tuple[str, list[str]]:
     marked = outline.landmarks
     if not any(node.tag == "main" for node in marked):  # a page with that tag has no need of roles
         marked = marked + body.css("[role]")
-    mains = _outermost([node for node in marked if _kind_of(node) == "main"])
-    # Where a page marks its main text, there is no need to guess from the names of its other parts.
-    suspects = marked if mains else marked + outline.regions
+    kinds = _kinds(marked)
+    mains = _outermost([node for node, kind in kinds if kind == "main"])
+    kept = {main.mem_id for main in mains}
+    if not mains:  # where a page marks its main text, there is no need to guess from the names of its parts
+        kinds += _kinds(outline.regions)
     spared = _ancestors(mains) | {body.mem_id}
-    navigation = [node for node in suspects if _is_navigation(node) and node.mem_id not in spared]
-    for node in navigation:
-        node.decompose(recursive=False)
+    suspects = [(node, kind) for node, kind in kinds if kind != "main" and node.mem_id not in spared]
+    # Of what lies outside the main text, only an `h1` is wanted.
+    around_h1 = _ancestors([heading for heading in outline.headings if heading.tag_id == H1])
+    navigation = _remove_navigation(
+        [
+            (node, kind)
+            for node, kind in suspects
+            if kept and (node.mem_id in around_h1 or _is_inside(node, kept))
+        ]
+    )
 
-    text = tidy_lines("\n".join(main.text_lexbor() for main in mains))
+    text = tidy_lines("\n".join([main.text_lexbor() for main in mains]))
     if not text:
+        navigation += _remove_navigation(suspects)
         mains = [body]
         text = tidy_lines(body.text_lexbor())
     if not text:  # nothing but navigation, as on a contents page, or after a `nav` that was never closed
         mains = _outermost(navigation)
-        text = tidy_lines("\n".join(node.text_lexbor() for node in mains))
+        text = tidy_lines("\n".join([node.text_lexbor() for node in mains]))
 
     kept, page = {main.mem_id for main in mains}, {body.mem_id}
     headings = [
         line
         for heading in outline.headings
-        if _is_inside(heading, kept) or (heading.tag == "h1" and _is_inside(heading, page))
+        if _is_inside(heading, kept) or (heading.tag_id == H1 and _is_inside(heading, page))
         for line in _lines_of(heading)
     ]
     return text.replace(_SOFT_HYPHEN, ""), headings
@@ -74,9 +84,14 @@ def _remove_unseen(outline: Outline) -> None:
         node.replace_with(f" {node.text(separator=' ')} ")
 
 
-def _kind_of(node: LexborNode) -> str:
-    get = node.attributes.get
-    return _kind(node.tag, get("role"), get("class"), get("id"))
+def _kinds(nodes: list[LexborNode]) -> list[tuple[LexborNode, str]]:
+    """Return each node that is not plain content, once, with its kind."""
+    found = {}
+    for node in nodes:
+        get = node.attributes.get
+        if kind := _kind(node.tag, get("role"), get("class"), get("id")):
+            found[node.mem_id] = node, kind
+    return list(found.values())
 
 
 @lru_cache(maxsize=4096)
@@ -93,10 +108,14 @@ def _kind(tag: str, role: str | None, classes: str | None, name: str | None) -> 
     return "links" if tag in ("header", "aside") or _NAVIGATION_NAME.search(names) else ""
 
 
-def _is_navigation(node: LexborNode) -> bool:
-    kind = _kind_of(node)
-    if kind not in ("footer", "links"):
-        return kind == "navigation"
+def _remove_navigation(suspects: list[tuple[LexborNode, str]]) -> list[LexborNode]:
+    navigation = [node for node, kind in suspects if kind == "navigation" or _is_navigation(node, kind)]
+    for node in navigation:
+        node.decompose(recursive=False)
+    return navigation
+
+
+def _is_navigation(node: LexborNode, kind: str) -> bool:
     anchors = node.css("a[href]")
     if not anchors and kind == "links":
         return False
@@ -116,7 +135,7 @@ def _ancestors(nodes: list[LexborNode]) -> set[int]:
     found = set()
     for node in nodes:
         parent = node.parent
-        while parent is not None:
+        while parent is not None and parent.mem_id not in found:
             found.add(parent.mem_id)
             parent = parent.parent
     return found

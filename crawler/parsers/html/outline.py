@@ -23,6 +23,7 @@ _NAMES = {
 }
 _TREE = LexborHTMLParser("")
 _KINDS = {_TREE.create_node(name).tag_id: kind for kind, names in _NAMES.items() for name in names.split()}
+H1 = _TREE.create_node("h1").tag_id
 
 # Naming the argument's type skips a dispatch that takes as long as the insertion.
 _insert_before = LexborNode.insert_before["bytes"]  # type: ignore[index]

@@ -2,7 +2,7 @@
 
 import re
 
-_WORTH_CHECKING = 50_000  # characters; no nesting within less takes long
+FEW_TAGS = 10_000  # no nesting of so few takes long
 _CHUNK = 4096
 # All tags but those that hold nothing, that need no end tag, or that give the page its links and title.
 _NESTING = (
@@ -10,6 +10,7 @@ _NESTING = (
     r"|p|param|script|source|style|t[dhr]|textarea|title|track|wbr"
     r"|circle|ellipse|line|path|polygon|polyline|rect|stop|use|mspace)[\s/>])[a-z][\w:-]*+"
 )
+_EMPTY_TAG = re.compile("<(?:w?br|hr|img|input|!)")  # the frequent ones
 _NESTING_TAG = re.compile(f"</?{_NESTING}", re.IGNORECASE)
 _COUNTED_TAG = re.compile(rf"<(/?)(?:(table|t[dh])(?=[\s>])|{_NESTING})", re.IGNORECASE)
 
@@ -21,7 +22,7 @@ def first_tags(html: str, limit: int) -> str:
 
 
 def too_deep(html: str, limit: int) -> bool:
-    if len(html) < _WORTH_CHECKING or not _may_be_too_deep(html, limit):
+    if html.count("<") <= FEW_TAGS or not _may_be_too_deep(html, limit):
         return False
     depth = 0
     tables: list[int] = []  # the depth of each open table
@@ -42,10 +43,13 @@ def too_deep(html: str, limit: int) -> bool:
 
 def _may_be_too_deep(html: str, limit: int) -> bool:
     """Counting brackets is many times faster than reading tags, and clears nearly every page."""
-    unclosed = 0
+    unclosed = searched = 0
     for start in range(0, len(html), _CHUNK):
         end = start + _CHUNK
         unclosed += html.count("<", start, end) - 2 * html.count("</", start, end + 1)
+        if unclosed > limit:
+            unclosed -= len(_EMPTY_TAG.findall(html, searched, end))
+            searched = end
         if unclosed > limit:
             return True
     return False

@@ -7,18 +7,18 @@ from typing import Self
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from crawler.config import Config
-from crawler.parsers.fields import decode
+from crawler.parsers.fields import as_utf8
 from crawler.parsers.formats.javascript import url_literals
 from crawler.parsers.html.head import read_head
 from crawler.parsers.html.maintext import main_text
 from crawler.parsers.html.outline import Outline
-from crawler.parsers.html.oversize import first_tags, flatten, too_deep
+from crawler.parsers.html.oversize import FEW_TAGS, first_tags, flatten, too_deep
 from crawler.parsers.links import Links
 from crawler.records import Content, Parse
 
 NEXT_TO_NO_TEXT = 50  # characters: "Loading..." and the like
 # XHTML may close these as `<script/>`, which by HTML's rules would swallow what follows.
-_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|a)(\s[^<>]*)?/>")
+_SELF_CLOSED = re.compile(rb"<(script|style|title|textarea|iframe|a)(\s[^<>]*)?/>")
 _SCRIPT_TYPES = ("", "module", "text/javascript", "application/javascript")
 _PERMALINK_MARKS = frozenset("¶§#🔗⚓\uf0c1")  # the last is the chain in a widespread icon font
 
@@ -39,20 +39,12 @@ class HtmlParser:
 
     def parse(self, content: Content, links: Links) -> Parse:
         parse = Parse()
-        html = decode(content)
+        html = as_utf8(content)
         if "xml" in content.content_type or content.url.endswith(".xhtml"):
-            html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
-        if len(start := first_tags(html, self._max_tags)) < len(html):
-            html = start
-            parse.problem = (
-                f"past a limit: only the first {self._max_tags:,} tags were read (PARSER_MAX_TAGS)"
-            )
-        if too_deep(html, self._max_nesting):
-            html = flatten(html)
-            parse.problem = (
-                f"past a limit: nested more than {self._max_nesting:,} deep, so it was read without"
-                " its structure (PARSER_MAX_NESTING)"
-            )
+            html = _SELF_CLOSED.sub(rb"<\1\2></\1>", html)
+        few = min(FEW_TAGS, self._max_tags)
+        if len(html) > few * len("<b>") and html.count(b"<") > few:
+            html = self._within_limits(html.decode(errors="replace"), parse).encode()
         tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
         root = tree.root
         assert root is not None  # HTML's rules give every input a root
@@ -66,6 +58,20 @@ class HtmlParser:
             parse.needs_rendering = len(parse.text) < NEXT_TO_NO_TEXT and _is_shell(outline, parse)
         parse.title = parse.title or next(iter(parse.headings), "")
         return parse
+
+    def _within_limits(self, html: str, parse: Parse) -> str:
+        if len(start := first_tags(html, self._max_tags)) < len(html):
+            html = start
+            parse.problem = (
+                f"past a limit: only the first {self._max_tags:,} tags were read (PARSER_MAX_TAGS)"
+            )
+        if too_deep(html, self._max_nesting):
+            html = flatten(html)
+            parse.problem = (
+                f"past a limit: nested more than {self._max_nesting:,} deep, so it was read without"
+                " its structure (PARSER_MAX_NESTING)"
+            )
+        return html
 
 
 def fragment_text(html: str, links: Links) -> str:
@@ -86,13 +92,13 @@ def _anchor_links(anchors: list[LexborNode]) -> Iterator[tuple[str, str]]:
         if not href:
             continue
         text = node.text_lexbor()
-        if href[0] == "#" or (href[0] == "j" and href.startswith("javascript:")):
-            if href[0] == "j" or "onclick" in attributes:
+        if (first := href[0]) == "#" or (first == "j" and href.startswith("javascript:")):
+            if first == "j" or "onclick" in attributes:
                 yield from ((url, text) for url in url_literals(f"{href};{attributes.get('onclick')}"))
             if text.strip() in _PERMALINK_MARKS:
                 node.decompose(recursive=False)
         elif "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
-            yield href.partition("#")[0], text.strip() or _label(node)
+            yield href.partition("#")[0] if "#" in href else href, text.strip() or _label(node)
 
 
 def _label(anchor: LexborNode) -> str:

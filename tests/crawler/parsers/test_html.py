@@ -207,6 +207,7 @@ def test_meta_tags_are_bounded(parse):
             "лещина",
         ),
         ("<p>café".encode("utf-16"), "text/html; charset=utf-8", "café"),
+        (b'<meta charset="utf-8">caf\xe9 au lait', "text/html", "caf\ufffd au lait"),
         ("<p>café".encode("utf-8-sig"), "text/html", "café"),
         ("café\r\nau lait".encode("utf-16"), "text/plain", "café\nau lait"),
     ],

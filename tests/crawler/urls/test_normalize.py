@@ -121,6 +121,20 @@ def test_caching_changes_no_link(pages, href):
         assert NORMALIZER.resolve(base, href) == expected
 
 
+@hypothesis_settings(max_examples=1000)
+@given(
+    URLS, st.sampled_from(["", "../", "../../../", "/", "https://"]), st.sampled_from(["a", "é", "1"]), TAILS
+)
+def test_links_that_are_joined_as_strings_lead_where_a_browser_goes(base, start, name, tail):
+    href = start + name + tail
+    try:
+        expected = join_url(base, href)
+    except ValueError:
+        return
+    if expected.startswith("http"):
+        assert NORMALIZER.resolve(base, href) == NORMALIZER.normalize(expected)
+
+
 def deliberate_difference(url, expected):
     if url.startswith(("ftp:/", "http:/")) and expected in ("ftp:/", "http:/"):
         return "no host"
