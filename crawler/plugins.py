@@ -38,6 +38,9 @@ EXTENSION_POINTS = {
     "INDEX_BACKENDS": ExtensionPoint("Index backends", Shape.TABLE),
 }
 
+#: The settings that name a user's components for Scrapy to build.
+SCRAPY_COMPONENTS = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS")
+
 
 def load(path: str) -> Any:
     """Import what a path names. Raises `InputError`."""
@@ -46,7 +49,7 @@ def load(path: str) -> Any:
     except Exception as error:
         raise InputError(
             f"Cannot load the plugin {path}: {type(error).__name__}: {error}. "
-            "Check its spelling, and that its package is installed beside Cobnut."
+            "Check its spelling, and that it is installed beside Cobnut or is on PYTHONPATH."
         ) from error
 
 

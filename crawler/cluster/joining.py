@@ -46,7 +46,8 @@ def join(address: Address, config: Config, segments: Path | None, scratch: Path)
                     return _first_that_fits(notices, config, segments, scratch)
                 if not has_told:
                     has_told = True
-                    logger.warning("Waiting for a crawl at %s.", address)
+                    limit = f", for up to {config['WORKER_WAIT']:g} s" if config["WORKER_WAIT"] else ""
+                    logger.warning("Waiting for a crawl at %s%s.", address, limit)
             sleep(_POLL)
     if stops:
         # Whoever runs the spider must see the signal too.

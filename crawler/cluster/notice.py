@@ -33,6 +33,8 @@ _SAME_KEYS = (
     *("URL_FILTERS", "ITEM_PIPELINES", "SPIDER_MIDDLEWARES", "DOWNLOADER_MIDDLEWARES", "PARSER_COMMANDS"),
     *("LOGINS", "TLS_CLIENT_CERTIFICATES", "HOST_ADDRESSES", "ALLOWED_NETWORKS", "RENDER_URLS"),
 )
+# With one more of these, a page's links or text would depend on the worker that fetched it.
+_NONE_EXTRA = ("PARSERS", "PARSER_COMMANDS", "URL_NORMALIZERS", "URL_FILTERS", "ITEM_PIPELINES")
 _NO_REWRITES = "<regex-normalize/>"
 
 
@@ -76,10 +78,17 @@ class Notice(msgspec.Struct):
         return notice
 
     def check_needs(self, config: Config) -> None:
-        if lacking := sorted(set(self.needs) - _equipment(config)):
+        own = _equipment(config)
+        if lacking := sorted(set(self.needs) - own):
             raise CobnutError(
                 f"it runs with {', '.join(lacking)}. Plugins, commands, logins and reach are never taken "
                 "from Redis, so set the same in this worker's conf folder"
+            )
+        surplus = own.difference(self.needs)
+        if extra := sorted(each for each in surplus if each.startswith(_NONE_EXTRA) and "=None" not in each):
+            raise CobnutError(
+                f"it runs without {', '.join(extra)}, so this worker would get other results. "
+                "Give both the same plugins and conf folder"
             )
 
     def worker_settings(self, config: Config) -> dict[str, Any]:
@@ -105,7 +114,9 @@ def _plain_headers(headers: dict[str, str | None]) -> dict[str, str | None]:
 
 def _equipment(config: Config) -> set[str]:
     found = {f"{name}[{key}]={value}" for name in _SAME_ENTRIES for key, value in config[name].items()}
-    found |= {f"{name}[{key}]" for name in _SAME_KEYS for key in config[name]}
+    for name in _SAME_KEYS:
+        is_table = isinstance(entries := config[name], dict)
+        found |= {f"{name}[{key}]{'=None' if is_table and entries[key] is None else ''}" for key in entries}
     headers = {name.lower() for name in config["DEFAULT_REQUEST_HEADERS"]}.difference(_SHARED_HEADERS)
     found |= {f"DEFAULT_REQUEST_HEADERS[{name}]" for name in headers}
     if not config["DOWNLOAD_VERIFY_CERTIFICATES"]:

@@ -9,6 +9,7 @@ import msgspec
 from crawler.cluster.marker import Marker
 from crawler.cluster.messages import Figures
 from crawler.config import Config
+from crawler.health.wording import counted
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +39,8 @@ class ClusterStatus:
         if self.problem:
             return f"Shared as {self.name}. {self.problem}"
         lines = [
-            f"Shared as {self.name} through {self.redis}: {self.waiting:,} URLs waiting and "
-            f"{self.leased:,} leased, on {self.hosts:,} hosts. "
+            f"Shared as {self.name} through {self.redis}: {counted(self.waiting, 'URL')} waiting and "
+            f"{self.leased:,} leased, on {counted(self.hosts, 'host')}. "
             f"The coordinator was heard {self.coordinator_silent_for:.0f} s ago."
         ]
         width = max((len(worker.name) for worker in self.workers), default=0)

@@ -35,6 +35,7 @@ def add_arguments(parser: CommandParser) -> None:
     option("--confirm-deletes", action="store_true", help="apply deletions that were held")
     parser.add_index()
     option("--serve", action="store_true", help="serve the search page afterwards")
+    option("--port", type=at_least(0), metavar="N", help="for --serve (default: 8080)")
     add_fetch_options(parser)
     parser.add_json()
 
@@ -63,8 +64,8 @@ def run(args: Namespace) -> int:
 def _become_server(args: Namespace) -> None:
     """A new program in this process's place gives back the crawl's memory."""
     command = [sys.executable, "-P", "-m", "crawler.commands.main", "serve", "--dir", str(args.dir)]
-    for option, value in (("--index", args.index), ("--conf", args.conf)):
-        command += [option, str(value)] if value else []
+    for option, value in (("--index", args.index), ("--conf", args.conf), ("--port", args.port)):
+        command += [] if value is None else [option, str(value)]
     command += [f"--set={name}={value}" for name, value in args.overrides]
     sys.stdout.flush()
     os.execv(sys.executable, command)

@@ -2,11 +2,12 @@
 
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 
-from crawler.commands.options import CommandParser
+from crawler.commands.options import CommandParser, did_you_mean
 from crawler.commands.output import warn
 from crawler.errors import CobnutError, Exit, InputError
 from settings.commands import COMMAND_ALIASES, COMMANDS
@@ -46,20 +47,22 @@ def _dispatch(argv: list[str]) -> int:
 
         print("cobnut", version("cobnut"))
         return Exit.DONE
+    args = parse_command(argv)
+    return int(args.run(args))
 
+
+def parse_command(argv: list[str]) -> Namespace:
+    """Return a command's arguments, with its function in `run`."""
     name = COMMAND_ALIASES.get(argv[0], argv[0].lower())
     if name not in _BY_NAME:
-        from difflib import get_close_matches
-
-        hint = "".join(f" Did you mean `{match}`?" for match in get_close_matches(name, _BY_NAME, n=1))
+        hint = " Options come after the command." if name.startswith("-") else did_you_mean(name, _BY_NAME)
         raise InputError(f"There is no command `{argv[0]}`.{hint} `cobnut --help` lists them.")
     module_name, summary = _BY_NAME[name]
     command = import_module(module_name)
     parser = CommandParser(name, summary, command.EXAMPLE)
     command.add_arguments(parser)
-    args = parser.parse(argv[1:])
-    args.called_as = argv[0]
-    return int(command.run(args))
+    parser.set_defaults(run=command.run, called_as=argv[0])
+    return parser.parse(argv[1:])
 
 
 def _overview() -> str:

@@ -2,14 +2,20 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from textwrap import indent
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
+from crawler.commands.output import printable
 from crawler.config import Config
+from crawler.errors import Exit
 
 Number = TypeVar("Number", int, float)
+
+# A command that was copied from a word processor has long dashes.
+_DASHES = ("-", "–", "—")
 
 
 class CommandParser(ArgumentParser):
@@ -33,14 +39,24 @@ class CommandParser(ArgumentParser):
         respelled = []
         for argument in argv[:end]:
             name, equals, value = argument.partition("=")
-            if name.startswith("-") and _bare(name) in long_options:
+            if name.startswith(_DASHES) and _bare(name) in long_options:
                 argument = long_options[_bare(name)] + equals + value
             elif self.dashed_words and re.fullmatch("-[^-][^=]*", argument):
                 argument = argument if argument in self._option_string_actions else f" {argument}"
             respelled.append(argument)
-        if end < len(argv):
-            return self.parse_args(respelled + argv[end:])
-        return self.parse_intermixed_args(respelled)
+        parse = self.parse_known_args if end < len(argv) else self.parse_known_intermixed_args
+        args, extra = parse(respelled + argv[end:])
+        if option := next((word.partition("=")[0] for word in extra if word.startswith("-")), None):
+            self.error(f"there is no option {option}.{did_you_mean(option.lower(), long_options.values())}")
+        if extra:
+            self.error(f"`{extra[0]}` is one argument too many")
+        return args
+
+    def error(self, message: str) -> NoReturn:
+        """Only the cause: the usage of a command with twenty options would bury it."""
+        stop = "" if message.endswith((".", "?")) else "."
+        told = f"{self.prog}: {message.removeprefix('argument ')}{stop} See `{self.prog} --help`.\n"
+        self.exit(Exit.WRONG_INPUT, printable(told))
 
     def add_dir(self) -> None:
         self.add_argument(
@@ -70,6 +86,12 @@ class CommandParser(ArgumentParser):
         )
 
 
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    return "".join(f" Did you mean `{match}`?" for match in get_close_matches(word, choices, n=1))
+
+
 def overrides_from(args: Namespace, **from_options: Any) -> dict[str, Any]:
     """Return the `-s` settings and those that options set. An option that was not given is `None`."""
     return dict(args.overrides) | {name: value for name, value in from_options.items() if value is not None}
@@ -85,10 +107,11 @@ def at_least(least: Number) -> Callable[[str], Number]:
     """An argument type for finite numbers of the same kind as `least`."""
 
     def number(text: str) -> Number:
-        value = type(least)(text)
-        if not least <= value < 2**53:
-            raise ArgumentTypeError(f"{text} is out of range: the least is {least:g}")
-        return value
+        with suppress(ValueError):
+            if least <= (value := type(least)(text)) < 2**53:
+                return value
+        kind, example = ("a whole number", 1000) if isinstance(least, int) else ("a number", least + 0.5)
+        raise ArgumentTypeError(f"give {kind} from {least:g} up, such as {example}, not `{text}`")
 
     return number
 
@@ -110,4 +133,4 @@ def _assignment(text: str) -> tuple[str, str]:
 
 
 def _bare(option: str) -> str:
-    return option.replace("-", "").lower()
+    return option.lstrip("".join(_DASHES)).replace("-", "").lower()

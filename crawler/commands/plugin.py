@@ -79,7 +79,7 @@ def _paths(setting: str, config: Config) -> list[tuple[str, str]]:
 
 def _run_one(name: str, arguments: list[str], listed: list[Listed], config: Config) -> int:
     found = [plugin for plugin in listed if name.lower() in (plugin.id.lower(), plugin.path.lower())]
-    if not found and ("." not in name or "/" in name):
+    if not found and (name.isidentifier() or "/" in name):
         raise InputError(f"There is no plugin `{name}`. `cobnut plugin` lists them.")
     path = found[0].path if found else name
     factory = plugins.load(path)

@@ -9,6 +9,7 @@ from crawler.commands.options import CommandParser, at_least
 from crawler.commands.output import warn
 from crawler.commands.spider import run_spider
 from crawler.errors import Exit
+from crawler.health.wording import counted
 
 EXAMPLE = """\
 cobnut worker --redis redis://queue.example.com:6379
@@ -34,7 +35,7 @@ def run(args: Namespace) -> int:
     spider = run_spider("worker", args, {"dir": args.dir})
     if spider.status is not Exit.DONE or not spider.membership:
         return int(spider.status)
-    warn(f"The crawl is over. This worker fetched {spider.outcomes.total():,} URLs.")
+    warn(f"The crawl is over. This worker fetched {counted(spider.outcomes.total(), 'URL')}.")
     if not args.once:
         # The next crawl brings its own settings, and a Scrapy process takes them only once.
         linger = [] if args.stay or _LINGER in sys.orig_argv else [_LINGER]

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from crawler.config import Config, Entry
 from crawler.config.folder import find_in
-from crawler.config.names import setting_name
+from crawler.config.names import setting_name, without_effect
 from crawler.config.nutch import PROPERTIES, read_site_file, with_proxy_joined
 from crawler.config.tomlfile import read_toml
 from crawler.config.values import checked, defaults
 from crawler.errors import InputError
-from crawler.plugins import installed_settings
+from crawler.plugins import SCRAPY_COMPONENTS, enabled, installed_settings, load
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
@@ -34,15 +34,22 @@ def load_config(conf: Path | None = None, overrides: Mapping[str, Any] | None = 
 def user_settings(conf: Path | None = None, overrides: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """Return only what the user set or installed, checked and typed, with `CONF_DIR`. Tables come merged."""
     overrides = overrides or {}
+    if conf is not None and conf.is_file():
+        raise InputError(f"{conf} is a file. Name the folder that holds it, as in --conf {conf.parent}")
     if conf is not None and not conf.is_dir():
         raise InputError(f"There is no folder {conf}. `cobnut init --conf {conf}` makes one.")
     conf = conf or Path(overrides.get("CONF_DIR", defaults()["CONF_DIR"]))
+    if not find_in(conf, "cobnut.toml") and Path("cobnut.toml").is_file():
+        _warn_once("./cobnut.toml is not read. Move it into conf/, or give `--conf .`")
     from_files = [
         (name, str(conf.absolute() / Path(value).expanduser()) if _is_path(name, value) else value)
         for name, value in _settings_in(_entries_in(conf))
     ]
     from_overrides = _settings_in((name, value, _COMMAND_LINE) for name, value in overrides.items())
-    return _merged([*installed_settings(), *from_files, *from_overrides]) | {"CONF_DIR": str(conf.absolute())}
+    given = _merged([*installed_settings(), *from_files, *from_overrides])
+    for remark in without_effect(given):
+        _warn_once(remark)
+    return given | {"CONF_DIR": str(conf.absolute())}
 
 
 def config_of(scrapy_settings: "BaseSettings") -> Config:
@@ -55,7 +62,12 @@ def config_of(scrapy_settings: "BaseSettings") -> Config:
         if not priority or (name in known and value == known[name]):
             continue
         entries.append((name, value, "Scrapy's settings"))
-    return known | _merged([*installed_settings(), *_settings_in(entries)])
+    config = known | _merged([*installed_settings(), *_settings_in(entries)])
+    for setting in SCRAPY_COMPONENTS:
+        for path in enabled(setting, config):
+            if path in scrapy_settings.getdict(setting):  # and was not given as a class
+                load(path)  # Scrapy would answer a slip in it with a traceback.
+    return config
 
 
 def _entries_in(conf: Path) -> Iterator[Entry]:
@@ -77,12 +89,12 @@ def _settings_in(entries: Iterable[Entry]) -> Iterator[tuple[str, Any]]:
             name = setting_name(written, where)
             yield name, checked(name, value, where) if name in known else value
     if ignored:
-        _tell_ignored(", ".join(ignored))
+        _warn_once(f"These Nutch properties have no meaning here and are ignored: {', '.join(ignored)}")
 
 
 @cache
-def _tell_ignored(names: str) -> None:
-    logger.warning("These Nutch properties have no meaning here and are ignored: %s", names)
+def _warn_once(remark: str) -> None:
+    logger.warning("%s", remark)
 
 
 def _merged(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from w3lib.encoding import read_bom
 from crawler.errors import InputError
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_ZIP_MAGIC = b"PK\x03\x04"
 _LONGEST_LINE = 2**20
 
 
@@ -24,6 +25,8 @@ def read_lines(path: Path) -> Iterator[str]:
     try:
         with path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
+            if stream.peek(4).startswith(_ZIP_MAGIC):
+                raise InputError(f"{path} is an Office or ZIP file. Save it as text, or as CSV UTF-8.")
             encoding, mark = read_bom(stream.peek(4))
             stream.read(len(mark or b""))
             with TextIOWrapper(stream, encoding or "utf-8", errors="replace") as text:

@@ -1,6 +1,7 @@
 """Check a setting's value against the type of its default, or its annotation, and against its range."""
 
 import json
+import logging
 import math
 import sys
 from collections.abc import Mapping
@@ -53,6 +54,8 @@ def checked(name: str, value: Any, where: str) -> Any:
     import msgspec
 
     kind = _type_of(name)
+    if name == "LOG_LEVEL" and (value := str(value).upper()) not in logging.getLevelNamesMapping():
+        raise InputError(f"{where}: {name} must be one of DEBUG, INFO, WARNING, ERROR and CRITICAL.")
     if isinstance(value, str):
         value = _from_text(value, kind)
     if isinstance(value, Mapping) and kind in (dict[str, int | None], dict[str, str | None]):
@@ -65,7 +68,9 @@ def checked(name: str, value: Any, where: str) -> Any:
         if kind in _IN_WORDS:
             raise InputError(f"{where}: {name} must be {_IN_WORDS[kind]}.") from error
         shape = {dict: "a table (JSON after -s)", list: "a list"}.get(get_origin(kind), "another value")
-        raise InputError(f"{where}: {name} must be {shape}. {error}.") from error
+        # TOML reads `my.Filter = 1` as a table in a table.
+        cause = "Put a name that has dots in quotes" if "got `object` - at" in str(error) else error
+        raise InputError(f"{where}: {name} must be {shape}. {cause}.") from error
     if type(value) in (int, float):
         _check_range(name, value, where)
     return value

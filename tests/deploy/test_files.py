@@ -3,13 +3,11 @@
 import re
 import shlex
 import subprocess
-from importlib import import_module
 
 import pytest
 import yaml
 
-from crawler.commands.options import CommandParser
-from settings.commands import COMMANDS
+from crawler.commands.main import parse_command
 from tests.support.programs import BIN, ROOT, Program, find_program
 
 DEPLOY = ROOT / "deploy"
@@ -38,12 +36,8 @@ def test_every_command_line_is_one_that_cobnut_takes():
     texts = [command if isinstance(command, str) else " ".join(command) for command in commands]
     texts += [unit.read_text() for unit in UNITS]
     lines = [shlex.split(line) for text in texts for line in re.findall(r"\bcobnut ((?!-)\w.*)", text)]
-    modules = {name: module for group in COMMANDS.values() for name, (module, _) in group.items()}
-    for name, *arguments in lines:
-        parser = CommandParser(name, "", "")
-        import_module(modules[name]).add_arguments(parser)
-        parser.parse(arguments)
-    assert sorted(line[0] for line in lines) == ["crawl", "crawl", "serve", "serve", "worker"]
+    names = sorted(parse_command(line).called_as for line in lines)
+    assert names == ["crawl", "crawl", "serve", "serve", "worker"]
 
 
 def test_systemd_finds_no_fault_in_the_units(tmp_path):

@@ -5,6 +5,7 @@ from argparse import Namespace
 from typing import Any
 
 from scrapy.commands import crawl
+from scrapy.exceptions import UsageError
 
 from crawler.commands.output import printable
 from crawler.commands.spider import drive
@@ -17,7 +18,11 @@ logger = logging.getLogger("cobnut")
 class Command(crawl.Command):
     def _run_crawler(self, spidercls: Any, opts: Namespace) -> None:
         assert self.crawler_process
-        if not issubclass(self.crawler_process.spider_loader.load(spidercls), FetchingSpider):
+        spiders = self.crawler_process.spider_loader
+        if spidercls not in spiders.list():
+            names = ", ".join(sorted(spiders.list()))
+            raise UsageError(f"There is no spider `{spidercls}`. There are {names}.", print_help=False)
+        if not issubclass(spiders.load(spidercls), FetchingSpider):
             super()._run_crawler(spidercls, opts)
             return
         try:

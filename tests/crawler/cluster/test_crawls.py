@@ -189,7 +189,7 @@ def test_workers_with_no_shared_disk_use_a_bucket(serve, cluster):
 def test_a_worker_that_cannot_see_the_folder_says_so_and_a_stopped_crawl_leaves_nothing(serve, cluster):
     coordinator = cluster.coordinator("crawl", serve().url(), *WORKERS_ONLY)
     assert "is not on this machine" in cluster.worker("far", "--dir", "nowhere").end(1)
-    assert "1 URLs waiting and 0 leased" in cluster.cobnut("status", status=None).stdout
+    assert "1 URL waiting and 0 leased" in cluster.cobnut("status", status=None).stdout
     coordinator.process.terminate()
     coordinator.end(130)
     assert cluster.redis.keys() == [] and not list(cluster.folder.rglob(".shared-*"))

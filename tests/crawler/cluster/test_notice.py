@@ -80,6 +80,25 @@ def test_a_worker_that_would_get_other_results_refuses_and_no_secret_travels(giv
         received.check_needs(load_config())
 
 
+@pytest.mark.parametrize(
+    ("coordinator", "worker", "refusal"),
+    [
+        ({}, {"URL_FILTERS": {"a.Filter": 1}}, r"without URL_FILTERS\[a.Filter\]"),
+        ({}, {"PARSERS": {"text/vcard": "a.Parser"}}, "without PARSERS"),
+        ({"URL_FILTERS": {"a.Filter": 1}}, {"URL_FILTERS": {"a.Filter": False}}, "with URL_FILTERS"),
+        ({"URL_FILTERS": {"a.Filter": False}}, {"URL_FILTERS": {"a.Filter": 1}}, "with URL_FILTERS"),
+    ],
+)
+def test_a_worker_with_other_plugins_refuses(coordinator, worker, refusal):
+    with pytest.raises(CobnutError, match=refusal):
+        notice(**coordinator).check_needs(load_config(overrides=worker))
+
+
+def test_a_worker_may_have_more_reach_and_plugins_that_are_off():
+    more = {"ALLOWED_NETWORKS": ["10.0.0.0/8"], "URL_FILTERS": {"a.Filter": False}}
+    assert notice().check_needs(load_config(overrides=more)) is None
+
+
 @pytest.mark.parametrize("text", ["", "{}", notice().dumps().replace('"format":1', '"format":99')])
 def test_a_notice_of_another_version_is_refused(text):
     with pytest.raises(CobnutError, match="one version everywhere"):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.commands.main import main
+from crawler.commands.main import main, parse_command
 from crawler.commands.output import printable
 
 
@@ -15,6 +15,31 @@ def test_dir_must_be_able_to_be_a_folder(folder, cause, tmp_path, monkeypatch, c
     with pytest.raises(SystemExit, match="2"):
         main(["crawl", "http://a.test/", "-dir", folder])
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("crawl urls -dept 3", "there is no option -dept. Did you mean `--depth`?"),
+        ("crawl urls -topN 1,000", "--top-n: give a whole number from 1 up, such as 1000, not `1,000`."),
+        ("crawl urls -delay nan", "--delay: give a number from 0 up, such as 0.5, not `nan`."),
+        ("init other", "`other` is one argument too many."),
+    ],
+)
+def test_a_wrong_argument_is_told_in_one_line(line, cause, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(line.split())
+    [told] = capsys.readouterr().err.splitlines()
+    assert cause in told
+
+
+@pytest.mark.parametrize("option", ["-topN", "--top-n", "-TOPN", "–topN", "—top-n"])
+def test_spellings_of_an_option(option):
+    assert parse_command(["crawl", option, "7", "urls"]).top_n == 7
+
+
+def test_scrapy_names_the_spiders_that_there_are(scrapy):
+    assert "segment, site, worker" in scrapy("crawl", "cobnut", status=2).stderr
 
 
 def test_a_page_cannot_steer_the_terminal():

@@ -64,7 +64,7 @@ def test_tables_merge_and_paths_start_at_conf(tmp_path):
     assert config["URL_REWRITE_FILE"] == str(tmp_path / "r.xml")
 
 
-@pytest.mark.parametrize("name", ["LOG_LEVEL", "HTTPCACHE_ENABLED", "MY_DOWNLOAD_DELAY", "SHOP_API_KEY"])
+@pytest.mark.parametrize("name", ["LOG_FORMAT", "HTTPCACHE_ENABLED", "MY_DOWNLOAD_DELAY", "SHOP_API_KEY"])
 def test_settings_of_other_components_pass(name):
     assert load_config(overrides={name: "1"})[name] == "1"
 
@@ -80,6 +80,8 @@ def test_settings_of_other_components_pass(name):
         ("URL_FILTERS = ['a.B']", "must be a table"),
         ("DOWNLAOD_DELAY = 1", "Did you mean DOWNLOAD_DELAY"),
         ("LOG_LEVL = 1", "Did you mean LOG_LEVEL"),
+        ("LOG_LEVEL = 'loud'", "one of DEBUG"),
+        ("URL_FILTERS = {my.Filter = 1}", "dots in quotes"),
         ("delay = 1", "DOWNLOAD_DELAY"),
         ("SCORER = some.Thing", "needs straight quotes"),
     ],
@@ -102,6 +104,37 @@ def test_a_wrong_property_or_folder_is_named(tmp_path):
         load_config(tmp_path)
     with pytest.raises(InputError, match="no folder"):
         load_config(tmp_path / "absent")
+    with pytest.raises(InputError, match="Name the folder that holds it"):
+        load_config(tmp_path / "nutch-site.xml")
+
+
+@pytest.mark.parametrize(
+    ("given", "remark"),
+    [
+        ({"DELAY": "0"}, "Did you mean DOWNLOAD_DELAY"),
+        ({"DEPTH": "3"}, "on the command line"),
+        ({"DEPTH_LIMIT": "3"}, "Use -depth"),
+        ({"SHOP_KEY": "x", "ITEM_PIPELINES": {"shop.Pipeline": 1}}, ""),
+        ({"LOG_LEVEL": "info", "CLOSESPIDER_PAGECOUNT": "3"}, ""),
+    ],
+)
+def test_a_setting_that_nothing_reads_is_named(given, remark, caplog):
+    load_config(overrides=given)
+    assert remark in caplog.text and bool(caplog.text) == bool(remark)
+
+
+def test_a_settings_file_outside_conf_is_named(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    Path("cobnut.toml").touch()
+    load_config(Path())
+    assert not caplog.text
+    load_config()
+    assert "./cobnut.toml is not read" in caplog.text
+
+
+def test_a_mistyped_scrapy_component_is_named():
+    with pytest.raises(InputError, match=r"Cannot load the plugin absent\.Pipeline"):
+        config_of(Settings({"ITEM_PIPELINES": {"absent.Pipeline": 1}}))
 
 
 def test_scrapy_settings_give_the_same_config():

@@ -1,4 +1,5 @@
 import gzip
+import zipfile
 from dataclasses import replace
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from crawler.config.load import load_config
 from crawler.config.seeds import Seed, read_seeds
+from crawler.config.textfile import read_text
 from crawler.errors import InputError
 from crawler.urls.normalize import Normalizer
 
@@ -85,6 +87,13 @@ def test_a_missing_or_cut_file(tmp_path):
     (tmp_path / "cut.gz").write_bytes(gzip.compress(CLEAN.encode())[:-12])
     with pytest.raises(InputError, match="Cannot read"):
         read(tmp_path / "cut.gz")
+
+
+def test_a_workbook_is_told_from_text(tmp_path):
+    with zipfile.ZipFile(tmp_path / "seeds.xlsx", "w") as workbook:
+        workbook.writestr("xl/workbook.xml", "")
+    with pytest.raises(InputError, match="as CSV UTF-8"):
+        read_text(tmp_path / "seeds.xlsx")
 
 
 def test_a_password_is_never_shown(caplog):
