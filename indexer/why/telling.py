@@ -7,11 +7,12 @@ from crawler.store.sql import connect
 from crawler.urls.normalize import Normalizer
 from crawler.urls.policy import UrlPolicy
 from indexer.documents.reasons import Reason
-from indexer.sync.plan import Plan, Verdict
+from indexer.sync.plan import Verdict
 from indexer.sync.source import Source
 from indexer.sync.target import open_target
 from indexer.why import crawling
 from indexer.why.facts import Facts, Row
+from indexer.why.judging import judge
 from indexer.why.story import Section, Story
 from indexer.why.verdicts import Cause, cause_of_absence, conclude, ruled_out
 
@@ -36,8 +37,7 @@ def tell(url: str, crawl: CrawlDir, config: Config, labels: frozenset[str] | Non
         depth = manifest.run.depth if manifest.run else None
         # A document that the crawldb does not know has no label here to check.
         may_ask = row or labels is None
-        plan = Plan(source, target, config, midway=source.is_unfinished) if may_ask else None
-        verdict = plan.work_out().verdict(url) if plan else Verdict(Reason.UNKNOWN)
+        verdict = judge(url, source, target, config) if may_ask else Verdict(Reason.UNKNOWN)
         cause = (
             cause_of_absence(row, verdict, _survivor(facts, policy, row, verdict), depth)
             if row

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, get_args
 
-from crawler.errors import CobnutError
 from indexer.backends.base import FACET_VALUES, Description, Matches, Search
 from indexer.backends.elastic.alias import Alias
 from indexer.backends.elastic.analyzers import language_of
@@ -14,6 +13,7 @@ from indexer.backends.elastic.mapping import OWN_FIELDS, from_source, path, prop
 from indexer.backends.elastic.scan import EVERYTHING, scan_documents, search, term
 from indexer.backends.elastic.server import Json
 from indexer.backends.elastic.translate import Translator
+from indexer.backends.embedded.folder import NoIndexError
 from indexer.document import Document
 from indexer.query.analysis import words
 from indexer.query.clauses import Clause, Everything, Leaf, Prefix, Sum, TextField, without_rewards
@@ -156,7 +156,7 @@ class ElasticReader:
             if error.kind != "index_not_found_exception":
                 raise
             self._is_ours = False
-        raise CobnutError(
+        raise NoIndexError(
             f"There is no index at {self._alias.location}. "
             "Make one with `cobnut crawl` or `cobnut index`, with the same --index."
         )

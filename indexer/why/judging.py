@@ -1,0 +1,68 @@
+"""Judge one URL as a sync would, without planning for the whole crawl."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from crawler.config import Config
+from crawler.store.sql import Connection, hold, literal, literals, value
+from indexer.backends.embedded.folder import NoIndexError
+from indexer.document import document_id
+from indexer.documents.choice import choose, gather
+from indexer.documents.reasons import HARMLESS, Reason
+from indexer.sync.conf import builder_for
+from indexer.sync.plan import Plan, Verdict
+from indexer.sync.refusals import load_refusals
+from indexer.sync.source import Source
+from indexer.sync.spool import hold_records
+from indexer.sync.target import Target
+
+# The index is asked for each relative. With more, it is quicker to list all that it holds.
+_MOST_RELATIVES = 100
+
+
+def judge(url: str, source: Source, target: Target, config: Config) -> Verdict:
+    """Only new content counts as an update; new anchors or a new score do not."""
+    if relatives := _relatives(source.crawldb.sql, url):
+        verdict = _judge_among(relatives, url, source, target, config)
+        # Whether a deletion is held depends on all the others.
+        if not verdict.is_indexed or verdict.reason in (None, *HARMLESS):
+            return verdict
+    return Plan(source, target, config, midway=source.is_unfinished).work_out().verdict(url)
+
+
+def _relatives(sql: Connection, url: str) -> set[str]:
+    """Return a URL with its copies, where it leads, and so on; or nothing, if they are many."""
+    found, new = set[str](), {url}
+    while new and len(found | new) <= _MOST_RELATIVES:
+        found |= new
+        theirs = f"FROM pages WHERE url IN ({literals(new)})"
+        query = f"""SELECT unnest([canonical, redirect]) {theirs}
+            UNION SELECT url FROM pages WHERE digest IN (SELECT nullif(digest, '') {theirs})"""
+        new = {it for (it,) in sql.execute(query).fetchall() if it} - found
+    return set() if new else found
+
+
+def _judge_among(urls: set[str], url: str, source: Source, target: Target, config: Config) -> Verdict:
+    sql, crawl = source.crawldb.sql, source.crawldb.manifest.id
+    held = {}
+    with suppress(NoIndexError):
+        documents = (target.backend.get(document_id(crawl, it)) for it in urls)
+        held = {it.url: {"url": it.url, "fingerprint": it.fingerprint} for it in documents if it}
+    hold_records(sql, "held", {"url": "VARCHAR", "fingerprint": "VARCHAR"}, held.values())
+    # While it lasts, this table hides the view of the same name.
+    hold(sql, "crawldb", f"FROM crawldb WHERE url IN ({literals(urls)})")
+    gather(sql, source.parts, builder_for(target, config).version)
+    is_known = value(sql, f"SELECT count(*) FROM crawldb WHERE url = {literal(url)}")
+    sql.execute("DROP TABLE temp.crawldb")
+    load_refusals(sql, target.refusals_file)
+    choose(sql)
+
+    found = sql.execute(f"""
+        SELECT verdicts.reason, verdicts.detail, survivor, starts_with(fingerprint, content_key)
+        FROM verdicts JOIN visited USING (url) LEFT JOIN held USING (url) WHERE url = {literal(url)}
+    """).fetchone()
+    if not found:
+        return Verdict(Reason.NO_CONTENT if is_known else Reason.UNKNOWN, is_indexed=url in held)
+    reason, detail, survivor, is_current = found
+    verdict = Verdict(reason and Reason(reason), detail, survivor, url in held)
+    return verdict if reason or is_current else replace(verdict, action="update" if url in held else "add")
