@@ -18,7 +18,7 @@ from indexer.backends.elastic.scan import (
     term,
 )
 from indexer.backends.elastic.server import Json
-from indexer.document import Document
+from indexer.document import Document, document_id
 
 
 class ElasticWriter:
@@ -53,6 +53,9 @@ class ElasticWriter:
         new = self._alias.create_next()
         try:
             rejected = self._write(new, documents, ())
+            if crawl and rejected:  # each keeps its old version
+                self._alias.refresh(old)
+                self._write(new, self._read(old, (document_id(crawl, it.url) for it in rejected)), ())
             self._copy(old, new, others)
             self._alias.block_writes(old)
             self._copy(old, new, others)
@@ -71,20 +74,24 @@ class ElasticWriter:
         """Make the documents that match `query` the same in `new` as in `old`."""
         self._alias.refresh(old)
         wanted, held = (scan_values(self._server, index, query, "fingerprint") for index in (old, new))
-        changed = differences(wanted, held)
         gone: list[str] = []
 
-        def documents() -> Iterator[Document]:
-            while batch := list(islice(changed, DOCUMENTS_PER_PAGE - 1)):
-                gone.extend(id for id, row in batch if not row)
-                ids = {"terms": {"id": [id for id, row in batch if row]}}
-                yield from scan_documents(self._server, old, ids)
+        def changed() -> Iterator[str]:
+            for id, row in differences(wanted, held):
+                if row:
+                    yield id
+                else:
+                    gone.append(id)
 
-        if rejected := self._write(new, documents(), gone):
+        if rejected := self._write(new, self._read(old, changed()), gone):
             raise CobnutError(
                 f"The rebuild is called off, since it would lose another crawl's {rejected[0].url}: "
                 f"{rejected[0].reason}."
             )
+
+    def _read(self, index: str, ids: Iterator[str]) -> Iterator[Document]:
+        while batch := list(islice(ids, DOCUMENTS_PER_PAGE - 1)):
+            yield from scan_documents(self._server, index, {"terms": {"id": batch}})
 
     def _write(self, target: str, documents: Iterable[Document], deletions: Iterable[str]) -> list[Rejected]:
         rejected = []

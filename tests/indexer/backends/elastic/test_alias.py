@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from crawler.errors import CobnutError, InputError
 from indexer.backends.base import Search
 from indexer.backends.elastic import mapping, scan
+from indexer.document import document_id
 from indexer.query.clauses import Everything, Match
 from tests.support.documents import document
 from tests.support.indexes import ask
@@ -74,6 +75,15 @@ def test_what_another_crawl_changes_during_a_rebuild_is_kept(
     late.join()
     assert state(other) == {"kept": "first", "changed": "second", "added": "first", "late": "first"}
     assert len(indexes(server_index_url)) == 1
+
+
+def test_a_document_that_a_rebuild_refuses_keeps_its_old_version(server_index_url, open_index):
+    backend = open_index(server_index_url)
+    old = replace(OURS, id=document_id("one", OURS.url))
+    backend.apply([old], [])
+    refused = [replace(it, fingerprint="second", size=2**63) for it in (old, document("new"))]
+    assert len(backend.rebuild("one", refused)) == 2
+    assert state(backend) == {"ours": "first"}
 
 
 def test_searches_never_fail_while_indexes_are_swapped(server_index_url, open_index):
