@@ -31,7 +31,9 @@ def analysis() -> dict[str, Any]:
     Only `words` knows signs and unspaced scripts. They have no stems, and take most of the time.
     """
     # The look-ahead spares the slow look-behind at nearly every character.
-    replaced = {f"(?![ a-z]){PUNCTUATION}": f" {BREAK} ", **SIGNS}
+    replaced = {f"(?![ a-z]){PUNCTUATION}": f" {BREAK} "}
+    # Without `(?U)`, Java's `\w` is ASCII, and from Java 19 on so is its `\b`.
+    replaced |= {f"(?U){pattern}": sign for pattern, sign in SIGNS.items()}
     char_filters = {"fold": {"type": "mapping", "mappings": _foldings()}} | {
         f"signs_{number}": _replace(*pair) for number, pair in enumerate(replaced.items())
     }

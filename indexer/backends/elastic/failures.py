@@ -28,7 +28,10 @@ def refusal(url: str, status: int, answer: Any) -> ServerError:
     if isinstance(error, dict):
         kind = error.get("type", "")
         cause = (error.get("root_cause") or [error])[0]
-        details = (cause.get("reason"), cause.get("caused_by", {}).get("reason"))
+        deepest = cause.get("caused_by") or error.get("caused_by") or {}
+        while "caused_by" in deepest:
+            deepest = deepest["caused_by"]
+        details = dict.fromkeys((cause.get("reason"), deepest.get("reason")))
         reason = f"{reason}, {cause.get('type')}: {': '.join(filter(None, details))}"[:_LONGEST_REASON]
     passing = status in (408, 429, 502, 503, 504) or any(it in f"{kind} {reason}" for it in _PASSING)
     if status == 401:

@@ -1,7 +1,7 @@
 """The server splits text as we do, and people can query it directly."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from crawler.config.load import load_config
@@ -43,6 +43,7 @@ PIECES = [
 
 
 @settings(max_examples=40)
+@example("Straße# C#é C# ЁC#")
 @given(st.lists(st.sampled_from(PIECES), min_size=30, max_size=60).map("".join))
 def test_the_server_finds_the_same_words(index, text):
     tokens = ask("POST", f"{index[0]}/_analyze", {"field": "content", "text": text})["tokens"]

@@ -11,6 +11,7 @@ import pytest
 import trustme
 
 from crawler.errors import CobnutError, InputError
+from indexer.backends.elastic.failures import refusal
 from tests.support.documents import document
 from tests.support.relay import Relay, answer, failure
 from tests.support.site import Reply
@@ -196,3 +197,10 @@ def test_the_missing_extra_is_named(relayed_url, open_index, monkeypatch):
     monkeypatch.setitem(sys.modules, "opensearchpy", None)
     with pytest.raises(InputError, match="pip install opensearch-py"):
         open_index(relayed_url).check()
+
+
+def test_a_refusal_names_its_deepest_cause():
+    outer = {"type": "illegal_argument_exception", "reason": "the template is invalid"}
+    causes = {"caused_by": {"reason": "it failed", "caused_by": {"reason": "no such filter"}}}
+    error = refusal("http://a.test", 400, {"error": outer | causes | {"root_cause": [outer]}})
+    assert str(error).endswith("the template is invalid: no such filter.")
