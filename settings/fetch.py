@@ -123,9 +123,6 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "crawler.fetch.retry.RetryMiddleware": 700,
 }
 
-#: An exception in a middleware's process_response goes to the middlewares outside it, as Scrapy plans.
-DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS = True
-
 #: Protocols: URL scheme -> import path of a Scrapy download handler.
 DOWNLOAD_HANDLERS: dict[str, str | None] = {
     "http": "crawler.fetch.protocols.http.HttpHandler",

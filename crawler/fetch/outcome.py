@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 from hashlib import md5
-from http import HTTPStatus
 from http.client import responses
 
 from scrapy import Request
@@ -17,6 +16,7 @@ REDIRECTS = (*PERMANENT, 302, 303, 307)
 #: The flag of a response whose body is past the size limit.
 TOO_LARGE = "too_large"
 
+_PARTIAL = 206
 _LONGEST_VALIDATOR = 512
 _OUTCOMES = {
     401: Outcome.ACCESS_DENIED,
@@ -55,11 +55,11 @@ def from_response(response: Response) -> tuple[list[Fetch], Content | None]:
     fetch = _fetch(visit, visit.url, Outcome.SUCCESS, status)
     fetch.elapsed_ms = int(meta.get("download_latency", 0) * 1000)
     content = None
-    if 200 <= status < 300 and status != HTTPStatus.PARTIAL_CONTENT:
+    if 200 <= status < 300 and status != _PARTIAL:
         content = _describe(fetch, visit, response)
     elif status == 304 and not visit.hops and (visit.task.etag or visit.task.last_modified):
         fetch.outcome, fetch.digest = Outcome.NOT_MODIFIED, visit.task.digest
-        etag, last_modified = _validators(response)
+        etag, last_modified = _validators(_read_headers(response)[0])
         fetch.etag, fetch.last_modified = etag or visit.task.etag, last_modified or visit.task.last_modified
     else:
         fetch.outcome, fetch.reason = _OUTCOMES.get(status, Outcome.FAILED), status_reason(status)
@@ -82,30 +82,31 @@ def from_failure(request: Request, exception: BaseException) -> list[Fetch]:
 
 def _describe(fetch: Fetch, visit: Visit, response: Response) -> Content | None:
     body, task = response.body, visit.task
-    fetch.content_type = _header(response, b"Content-Type")
+    headers, lines = _read_headers(response)
+    fetch.content_type = headers.get(b"content-type", b"").decode("latin-1")
     fetch.robots_header = visit.robots_header
     if TOO_LARGE in response.flags:
         # With no validators, the next fetch gets the file if the limit has been raised.
         body = b""
         fetch.reason = "larger than the size limit, so only its name is indexed; raise DOWNLOAD_MAXSIZE"
     else:
-        fetch.etag, fetch.last_modified = _validators(response)
+        fetch.etag, fetch.last_modified = _validators(headers)
     if body:
         fetch.size, fetch.digest = len(body), md5(body, usedforsecurity=False).hexdigest()
         if (fetch.digest, fetch.url, fetch.robots_header) == (task.digest, task.url, task.robots_header):
             fetch.outcome = Outcome.NOT_MODIFIED
             return None
-    return Content(
-        fetch.url, body, fetch.content_type, fetch.robots_header, response.status, _kept_headers(response)
-    )
+    return Content(fetch.url, body, fetch.content_type, fetch.robots_header, response.status, lines)
 
 
 def _chain(visit: Visit, last: Fetch) -> list[Fetch]:
     """Leave out each detour that came back to where it began."""
-    fetches: list[Fetch] = []
-    for fetch in (*(_redirect(visit, hop) for hop in visit.hops), last):
-        urls = [earlier.url for earlier in fetches]
-        fetches[urls.index(fetch.url) if fetch.url in urls else len(urls) :] = [fetch]
+    fetches = [last]
+    if visit.hops:
+        fetches = []
+        for fetch in (*(_redirect(visit, hop) for hop in visit.hops), last):
+            urls = [earlier.url for earlier in fetches]
+            fetches[urls.index(fetch.url) if fetch.url in urls else len(urls) :] = [fetch]
     fetches[0].score, fetches[0].sitemaps = visit.task.score, visit.sitemaps
     return fetches
 
@@ -121,28 +122,32 @@ def _redirect(visit: Visit, hop: Hop) -> Fetch:
     return fetch
 
 
-def _header(response: Response, name: bytes) -> str:
-    return (response.headers.get(name) or b"").decode("latin-1")
-
-
-def _validators(response: Response) -> tuple[str, str]:
-    """Return ETag and Last-Modified, less any that would spoil the next request."""
-    etag, modified = (
-        value if len(value) <= _LONGEST_VALIDATOR and value.isascii() and value.isprintable() else ""
-        for value in (_header(response, b"Etag"), _header(response, b"Last-Modified"))
-    )
-    # A page that changed in this very second may change again under the same date.
-    return etag, "" if modified and modified == _header(response, b"Date") else modified
+def _read_headers(response: Response) -> tuple[dict[bytes, bytes], bytes]:
+    """Return the headers that may be stored: the last value by each name in lower case, and as lines."""
+    headers, lines = {}, []
+    for name, values in dict.items(response.headers):
+        if key := _key_if_kept(name):
+            for value in values:
+                headers[key] = value
+                lines += name, b": ", value, b"\r\n"
+    return headers, b"".join(lines)
 
 
 @lru_cache(maxsize=1024)
-def _is_kept(name: bytes) -> bool:
+def _key_if_kept(name: bytes) -> bytes:
     name = name.lower()
-    return name not in _NOT_KEPT and not any(word in name for word in _SECRET_WORDS)
+    return b"" if name in _NOT_KEPT or any(word in name for word in _SECRET_WORDS) else name
 
 
-def _kept_headers(response: Response) -> bytes:
-    headers = dict.items(response.headers)
-    return b"".join(
-        [b"%b: %b\r\n" % (name, value) for name, values in headers if _is_kept(name) for value in values]
+def _validators(headers: dict[bytes, bytes]) -> tuple[str, str]:
+    """Return ETag and Last-Modified, less any that would spoil the next request."""
+    modified = headers.get(b"last-modified", b"")
+    # A page that changed in this very second may change again under the same date.
+    return _sendable(headers.get(b"etag", b"")), "" if modified == headers.get(b"date") else _sendable(
+        modified
     )
+
+
+def _sendable(value: bytes) -> str:
+    text = value.decode("latin-1")
+    return text if len(text) <= _LONGEST_VALIDATOR and text.isascii() and text.isprintable() else ""

@@ -14,6 +14,7 @@ from scrapy.statscollectors import DummyStatsCollector
 from scrapy.utils.request import RequestFingerprinter
 
 from crawler.config import Config
+from crawler.fetch.chain import Chain
 from crawler.fetch.outcome import from_failure, from_response
 from crawler.fetch.visit import Visit
 from crawler.records import Content, Fetch, Task
@@ -44,7 +45,7 @@ class Fetcher:
             normalizer=Normalizer.from_settings(config),
             has_task=known.__contains__,
         )
-        self._middlewares = DownloaderMiddlewareManager.from_crawler(crawler)
+        self._chain = Chain(DownloaderMiddlewareManager.from_crawler(crawler), self._send)
         self._handlers = DownloadHandlers(crawler)
 
     async def __aenter__(self) -> Self:
@@ -67,7 +68,7 @@ class Fetcher:
 
     async def download(self, request: Request) -> Response:
         """Send the request and what the middlewares send for it, as far apart as a crawl would."""
-        while isinstance(result := await self._middlewares.download_async(self._send, request), Request):
+        while isinstance(result := await self._chain.download(request), Request):
             request = result
             await self._wait_for_turn(request)
         result.request = result.request or request

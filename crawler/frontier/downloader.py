@@ -10,13 +10,17 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
+from crawler.fetch.chain import Chain
 from crawler.fetch.visit import visit_of
+from crawler.frontier.announcer import Announcer
 
 
 class FrontierDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._spider: Any = crawler.spider
+        self._announcer = Announcer(crawler)
+        self._chain = Chain(self.middleware, self._transfer)
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def fetch(self, request: Request) -> "Deferred[Response | Request]":  # type: ignore[override]
@@ -33,7 +37,7 @@ class FrontierDownloader(Downloader):
     async def download(self, request: Request) -> Response | Request:
         result = None
         try:
-            result = await self.middleware.download_async(self._transfer, request)
+            result = await self._chain.download(request)
             return result
         finally:
             self.active.remove(request)
@@ -49,7 +53,5 @@ class FrontierDownloader(Downloader):
 
     async def _transfer(self, request: Request) -> Response:
         response = await self.handlers.download_request_async(request)
-        self.signals.send_catch_log(
-            signal=signals.response_downloaded, response=response, request=request, spider=self._spider
-        )
+        self._announcer.send(signals.response_downloaded, response=response, request=request)
         return response

@@ -25,7 +25,7 @@ from crawler.frontier.scheduler import FrontierScheduler
 from crawler.parsers.pool import ParserPool
 from crawler.pipelines import SegmentPipeline
 from crawler.records import Fetch, Outcome, Record, Task
-from crawler.spiders.items import ItemsInFlight
+from crawler.spiders.items import ItemsInFlight, Result
 from crawler.steps.parse import attach_parse
 from crawler.store.part_writer import PartWriter
 from crawler.store.sql import plain_errors
@@ -186,6 +186,19 @@ class FetchingSpider(Spider):
     # From a response to an item
 
     async def on_response(self, response: Response) -> list[Any]:
+        if result := await self._result_of(response):
+            if result[1][-1].fetch.outcome is Outcome.SUCCESS:
+                return [self.items.send(*result)]
+            self._pipeline.write(*result)
+        return []
+
+    async def store(self, response: Response) -> bool:
+        """Write the result and make no item, which nothing would see. Return whether one was due."""
+        if result := await self._result_of(response):
+            self._pipeline.write(*result)
+        return result is not None and result[1][-1].fetch.outcome is Outcome.SUCCESS
+
+    async def _result_of(self, response: Response) -> Result | None:
         task = response.meta["visit"].task
         fetches, content = from_response(response)
         records = _records(task, fetches)
@@ -197,14 +210,11 @@ class FetchingSpider(Spider):
                 attach_parse(records[-1], await self.parsers.parse(content))
             except CobnutError as error:
                 self.fail(error)
-                return []
+                return None
             finally:
                 self._parsing -= 1
                 self._parsing_bytes -= len(content.body)
-        if records[-1].fetch.outcome is Outcome.SUCCESS:
-            return [self.items.send(task, records)]
-        self._pipeline.write(task, records)
-        return []
+        return task, records
 
     def _on_failure(self, failure: Failure) -> None:
         request: Request = failure.request  # type: ignore[attr-defined]

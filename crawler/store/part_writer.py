@@ -79,7 +79,7 @@ class PartWriter:
                     pyarrow.table(arrays),
                     stream,
                     compression="zstd",
-                    use_dictionary=table != "parse_text",
+                    use_dictionary=table == "crawl_parse",
                     write_statistics=["parsed_at", "fetched_at"],
                     store_schema=False,
                 )

@@ -3,7 +3,9 @@
 warcio reads them, but builds objects for each record and compresses with zlib: several times the cost.
 """
 
+from functools import lru_cache
 from http.client import responses
+from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 from uuid import uuid4
@@ -16,6 +18,8 @@ from crawler.records import Content
 
 _GZIP = 31
 _BLANK_LINE = b"\r\n\r\n"
+# A record's id is this process's random UUID, with a serial number for its last eight digits.
+_ID_START, _serials = str(uuid4())[:-8], count()
 
 
 def pack(content: Content, fetched_at: int) -> bytes:
@@ -26,14 +30,21 @@ def pack(content: Content, fetched_at: int) -> bytes:
     address = content.url if content.url.isprintable() else quote(content.url, safe=":/?&=%")
     warc_head = (
         "WARC/1.1\r\nWARC-Type: response\r\n"
-        f"WARC-Record-ID: <urn:uuid:{uuid4()}>\r\n"
-        f"WARC-Date: {clock.as_text(fetched_at)}\r\n"
+        f"WARC-Record-ID: <urn:uuid:{_ID_START}{next(_serials):08x}>\r\n"
+        f"WARC-Date: {_date(fetched_at // clock.SECOND)}\r\n"
         f"WARC-Target-URI: {address}\r\n"
         "Content-Type: application/http; msgtype=response\r\n"
         f"Content-Length: {len(http_head) + len(content.body)}\r\n\r\n"
     )
     record = b"".join((warc_head.encode(), http_head, content.body, _BLANK_LINE))
-    return bytes(isal_zlib.compress(record, level=1, wbits=_GZIP))
+    # Level 0 has fixed codes that suit text. It would make a PDF or a ZIP file larger.
+    level = 0 if content.content_type.startswith("text/") else 1
+    return bytes(isal_zlib.compress(record, level, _GZIP))
+
+
+@lru_cache(maxsize=4)
+def _date(second: int) -> str | None:
+    return clock.as_text(second * clock.SECOND)
 
 
 def unpack(path: Path, offset: int, length: int) -> tuple[bytes, bytes]:

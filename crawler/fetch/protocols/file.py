@@ -36,7 +36,7 @@ class FileHandler:
         if not request.url.startswith("file:///"):
             raise NotFetched(Outcome.REFUSED, "file: URLs cannot name a host; mount the share instead")
         roots = list(map(Path, roots_above(request.url, rules_of(self._crawler))))
-        async with Transfer(request, self._config, may_stall=True) as transfer:
+        with Transfer(request, self._config, may_stall=True) as transfer:
             # A network share can hang, which must not stop the event loop.
             return await asyncio.to_thread(_answer, request, roots, transfer)
 

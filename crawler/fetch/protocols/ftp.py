@@ -66,7 +66,7 @@ class FtpHandler:
             # Only a connection that is known to be between two commands is used again.
             server.client = None
             try:
-                async with Transfer(request, self._config) as transfer:
+                with Transfer(request, self._config) as transfer:
                     exchange = _Exchange(client, request, transfer)
                     try:
                         return await exchange.answer(root)
@@ -90,7 +90,7 @@ class FtpHandler:
         # Latin-1 lets every byte of a name through, whatever its encoding.
         client = Client(encoding="latin-1")
         try:
-            async with Transfer(request, self._config):
+            with Transfer(request, self._config):
                 reach, port = reach_of(self._crawler), url.port or 21
                 *firsts, last = await reach.addresses(url.hostname or "", port, rules_of(self._crawler))
                 for address in firsts:
@@ -189,7 +189,6 @@ class _Exchange:
                 chunks.append(chunk)
                 if not self._transfer.add(chunk):
                     return chunks
-                await self._transfer.prepare_for_more()
             await stream.finish()
         finally:
             stream.close()

@@ -116,7 +116,7 @@ class HttpHandler:
         try:
             url = URL(request.url, encoded=True)
             proxy = request.meta.get("proxy") or self._proxy.url_for(url.raw_host or "")
-            async with Transfer(request, self._config, large_places=self._large_places) as transfer:
+            with Transfer(request, self._config, large_places=self._large_places) as transfer:
                 if proxy:
                     await self._check_behind_proxy(url)
                 async with self._session(to_proxy=bool(proxy)).request(
@@ -133,7 +133,7 @@ class HttpHandler:
                     body = answer.content
                     if transfer.wants(answer.content_length):
                         while transfer.add(await body.readany()) and not body.at_eof():
-                            await transfer.prepare_for_more()
+                            await transfer.wait_for_room()
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             raise _explained(error) from None
         if encoding := answer.headers.get("Content-Encoding"):

@@ -4,11 +4,12 @@ import asyncio
 import sys
 from collections.abc import Iterable
 from functools import lru_cache
+from time import monotonic
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from scrapy import Request
-from scrapy.http import Headers, HtmlResponse, Response, TextResponse, XmlResponse
+from scrapy.http import HtmlResponse, Response, TextResponse, XmlResponse
 
 from crawler.config import Config
 from crawler.fetch.outcome import TOO_LARGE
@@ -31,44 +32,42 @@ class Transfer:
         large_places: asyncio.Semaphore | None = None,
     ) -> None:
         self._large_places, self._has_place = large_places, False
-        self._request = request
+        self._request, self._meta = request, request.meta
         self._max_size: int = (
-            request.meta.get("download_maxsize", config["DOWNLOAD_MAXSIZE"]) or sys.maxsize - 1
+            self._meta.get("download_maxsize", config["DOWNLOAD_MAXSIZE"]) or sys.maxsize - 1
         )
-        self._total: float = request.meta.get("download_timeout") or config["DOWNLOAD_TIMEOUT"]
+        self._total: float = self._meta.get("download_timeout") or config["DOWNLOAD_TIMEOUT"]
         self._patience: float = self._total if may_stall else config["DOWNLOAD_PATIENCE"]
         self._chunks: list[bytes] = []
         self._size = 0
-        self._too_large = False
+        self._too_large = self._timed_out = False
 
-    async def __aenter__(self) -> Self:
-        self._started = asyncio.get_running_loop().time()
-        self._timeout = asyncio.timeout_at(self._deadline())
-        await self._timeout.__aenter__()
+    def __enter__(self) -> Self:
+        self._task: Any = asyncio.current_task()
+        self._started = monotonic()
+        self._set_alarm(self._allowed())
         return self
 
-    async def __aexit__(
+    def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        self._request.meta["download_latency"] = asyncio.get_running_loop().time() - self._started
-        try:
-            await self._timeout.__aexit__(kind, error, trace)
-        except TimeoutError:
+        self._alarm.cancel()
+        self._meta["download_latency"] = monotonic() - self._started
+        if self._large_places and self._has_place:
+            self._large_places.release()
+        if error:
+            self._chunks.clear()  # The traceback would keep them alive.
+        if self._timed_out and not self._task.uncancel() and kind is asyncio.CancelledError:
             setting = "DOWNLOAD_TIMEOUT" if self._allowed() >= self._total else "DOWNLOAD_PATIENCE"
             if self._size:
                 raise TransportError(
                     f"timed out: the response comes too slowly ({setting})", retries=0
                 ) from None
             raise TransportError(f"timed out: the server does not answer ({setting})", retries=1) from None
-        finally:
-            if self._large_places and self._has_place:
-                self._large_places.release()
-            if error:
-                self._chunks.clear()  # The traceback would keep them alive.
 
     def wants(self, announced_size: int | None) -> bool:
         """Return whether a body of this size is worth reading."""
-        self._too_large = (announced_size or 0) > self._max_size and not self._request.meta.get("keep_start")
+        self._too_large = (announced_size or 0) > self._max_size and not self._meta.get("keep_start")
         return not self._too_large
 
     def add(self, chunk: bytes) -> bool:
@@ -78,44 +77,51 @@ class Transfer:
         self._too_large = self._size > self._max_size
         return not self._too_large
 
-    async def prepare_for_more(self) -> None:
-        """Move the deadline on. A body that has grown large first waits for a place among the large."""
+    async def wait_for_room(self) -> None:
+        """A body that has grown large waits for a place among the large, and its clock stops meanwhile."""
         if self._large_places and self._size > _LARGE and not self._has_place:
-            self._timeout.reschedule(None)
-            clock = asyncio.get_running_loop().time
-            began = clock()
+            self._alarm.cancel()
+            began = monotonic()
             self._has_place = await self._large_places.acquire()
-            self._started += clock() - began
-        self._timeout.reschedule(self._deadline())
+            self._started += monotonic() - began
+            self._set_alarm(0)
 
     def decompress(self, encoding: str) -> None:
         """Replace the gathered body with what it unpacks to, under the same size limit."""
-        if self._too_large and not self._request.meta.get("keep_start"):
+        if self._too_large and not self._meta.get("keep_start"):
             return
         packed, self._chunks, self._size = b"".join(self._chunks), [], 0
         self.add(encodings.decompress(packed, encoding, self._max_size + 1))
 
     def response(self, status: int, header_pairs: Iterable[tuple[bytes, bytes]]) -> Response:
-        headers = Headers()
+        values: dict[bytes, list[bytes]] = {}
         for name, value in header_pairs:
-            # Headers' own methods search all the names for each one that is added.
-            dict.setdefault(headers, name.title(), []).append(value)
-        if self._too_large and not self._request.meta.get("keep_start"):
+            values.setdefault(name.title(), []).append(value)
+        if self._too_large and not self._meta.get("keep_start"):
             self._chunks.clear()
-        response = _response_class(headers.get(b"Content-Type") or b"")(
+        response = _response_class(values.get(b"Content-Type", [b""])[-1])(
             self._request.url,
             status,
             body=b"".join(self._chunks),
             flags=[TOO_LARGE] if self._too_large else None,
         )
-        response.headers = headers
+        # The methods of Headers search all the names for each one that is added.
+        dict.update(response.headers, values)
         return response
 
     def _allowed(self) -> float:
         return min(self._total, self._patience + self._size / _BYTES_THAT_EARN_A_SECOND)
 
-    def _deadline(self) -> float:
-        return self._started + self._allowed()
+    def _set_alarm(self, seconds: float) -> None:
+        self._alarm: asyncio.TimerHandle = self._task.get_loop().call_later(seconds, self._check_time)
+
+    def _check_time(self) -> None:
+        """What has arrived since the alarm was set has earned more time."""
+        if (left := self._started + self._allowed() - monotonic()) > 0:
+            self._set_alarm(left + 0.001)
+        else:
+            self._timed_out = True
+            self._task.cancel()
 
 
 @lru_cache(maxsize=256)

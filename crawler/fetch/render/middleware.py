@@ -10,6 +10,7 @@ from scrapy.http import HtmlResponse, Response
 
 from crawler.config.load import config_of
 from crawler.errors import InputError
+from crawler.fetch.chain import Chain
 from crawler.fetch.errands import errand_of
 from crawler.fetch.logins.middleware import Logins
 from crawler.fetch.outcome import TOO_LARGE
@@ -44,12 +45,12 @@ class Rendering:
         self._config = config = config_of(crawler.settings)
         self._patterns = [TimedPattern(pattern, "RENDER_URLS") for pattern in config["RENDER_URLS"]]
         self._chromium = Chromium(config)
-        self._http = HttpHandler.from_crawler(crawler)
         self._scripts: Recent[tuple[str, str], Response] = Recent(_SCRIPTS_KEPT)
         stages = (RobotsMiddleware, RedirectMiddleware, Logins, RetryMiddleware)
-        self._chain = DownloaderMiddlewareManager(
+        manager = DownloaderMiddlewareManager(
             *(stage.from_crawler(crawler) for stage in stages), crawler=crawler
         )
+        self._chain = Chain(manager, HttpHandler.from_crawler(crawler).download_request)
         crawler.signals.connect(self._chromium.close, signals.spider_closed)
 
     def process_request(self, request: Request) -> None:
@@ -107,7 +108,7 @@ class Rendering:
             return self._scripts[key]
         result: Request | Response = request
         while isinstance(result, Request):
-            result = await self._chain.download_async(self._http.download_request, result)
+            result = await self._chain.download(result)
         if is_script and result.status == 200 and len(result.body) <= _LARGEST_SCRIPT_KEPT:
             self._scripts[key] = result
         return result
