@@ -24,6 +24,6 @@ WEB_LABELS_HEADER = "X-Cobnut-Labels"
 WEB_LABELS: list[str] = []
 
 #: Who sees the operators' pages, which show errors and URLs that are not in the index. A visitor with the
-#: label `cobnut-operator` always does. "local" adds people on this machine, if the server is bound to
-#: loopback and there is no sign of a proxy; "labelled" adds nobody; "everyone" adds everyone.
+#: label `cobnut-operator` always does. "local" adds whoever has the link that `cobnut serve` prints;
+#: "labelled" adds nobody; "everyone" adds everyone.
 WEB_OPERATORS = "local"

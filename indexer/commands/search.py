@@ -7,6 +7,7 @@ from argparse import Namespace
 from crawler.commands.options import CommandParser, at_least, config_from
 from crawler.commands.output import printable, say, say_json, warn
 from crawler.errors import Exit, InputError
+from crawler.health.wording import counted
 from indexer.search import Explanation, Passage, Results, Searcher
 
 EXAMPLE = """\
@@ -67,7 +68,7 @@ def run(args: Namespace) -> int:
 
 def _print(results: Results, explanations: list[Explanation | None]) -> None:
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    say(f"{results.total:,} {'hit' if results.total == 1 else 'hits'}")
+    say(counted(results.total, "hit"))
     if results.suggestion:
         say(f"Did you mean: {results.suggestion}")
     for rank, (hit, explanation) in enumerate(

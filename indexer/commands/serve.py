@@ -34,7 +34,10 @@ def run(args: Namespace) -> int:
     with server.listen(args.host, args.port) as listener:
         access = Access(config, on_loopback=server.is_loopback(listener), name=args.host)
         app = create_app(searcher, crawl, config, access)
-        warn(f"Search at {server.url_of(listener)} (Ctrl-C stops the server)")
+        url = server.url_of(listener)
+        warn(f"Search at {url} (Ctrl-C stops the server)")
+        if access.key:
+            warn(f"Crawl overview, for whoever has this link: {url}overview?key={access.key}")
         try:
             if hidden := searcher.count(labels=None) - searcher.count(labels=frozenset(config["WEB_LABELS"])):
                 warn(f"Pages that need an access label: {hidden:,}. See WEB_TRUSTED_PROXIES and WEB_LABELS.")

@@ -1,9 +1,11 @@
 """Decide what a request may see: whether it is meant for us, its access labels, and the operators' pages."""
 
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from secrets import compare_digest, token_hex
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
+from starlette.responses import Response
 
 from crawler.config import Config
 from crawler.errors import InputError
@@ -11,7 +13,6 @@ from crawler.errors import InputError
 OPERATOR_LABEL = "cobnut-operator"
 
 _OPERATOR_CHOICES = ("local", "labelled", "everyone")
-_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
 
 
 class Access:
@@ -31,9 +32,8 @@ class Access:
                 f"WEB_OPERATORS must be one of {', '.join(_OPERATOR_CHOICES)}, not {operators!r}."
             )
         self._all_operate = operators == "everyone"
-        self._locals_operate = (
-            operators == "local" and on_loopback and not (self._proxies or config["WEB_URL"])
-        )
+        #: Whoever has it is an operator. An address proves nothing: a proxy is on this machine too.
+        self.key = token_hex(12) if operators == "local" else ""
 
     def knows_host(self, request: Request) -> bool:
         """Any site can point its own name at 127.0.0.1, and so have a browser read a server on loopback."""
@@ -53,14 +53,21 @@ class Access:
         return self._common_labels | ({label.strip() for label in listed.split(",")} - {""})
 
     def is_operator(self, request: Request, labels: frozenset[str]) -> bool:
-        return self._all_operate or OPERATOR_LABEL in labels or (self._locals_operate and _is_direct(request))
+        keys = (request.query_params.get("key"), request.cookies.get(_cookie_name(request)))
+        return self._all_operate or OPERATOR_LABEL in labels or any(map(self._is_key, keys))
+
+    def remember_key(self, request: Request, response: Response) -> None:
+        if self._is_key(request.query_params.get("key")):
+            # With no path, the browser sends it only below a proxy's prefix.
+            response.set_cookie(_cookie_name(request), self.key, path=None, httponly=True)
+
+    def _is_key(self, given: str | None) -> bool:
+        return bool(given and compare_digest(given.encode(), self.key.encode()))
 
 
-def _is_direct(request: Request) -> bool:
-    """A bare nginx adds no header, but speaks HTTP/1.0, which no browser does."""
-    return request.scope["http_version"] != "1.0" and not any(
-        name.startswith(_PROXY_HEADERS) for name in request.headers
-    )
+def _cookie_name(request: Request) -> str:
+    """Browsers share cookies between the ports of a host."""
+    return f"cobnut-{request.scope['server'][1]}"
 
 
 def _public_host(url: str) -> str:

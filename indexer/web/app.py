@@ -71,6 +71,7 @@ def create_app(searcher: Searcher, crawl: CrawlDir, config: Config, access: Acce
         response = await to_thread.run_sync(_attempt, page, visit, limiter=threads)
         for name, value in _HEADERS.items():
             response.headers.setdefault(name, value)
+        access.remember_key(request, response)
         return response
 
     def route(path: str, page: Page, threads: CapacityLimiter) -> Route:

@@ -29,8 +29,8 @@ def _admit(visit: Visit) -> None:
     if not visit.is_operator:
         raise HTTPException(
             403,
-            f"This page is for operators. It needs the access label `{OPERATOR_LABEL}`, "
-            "or the setting `WEB_OPERATORS`.",
+            "This page is for operators. Open the link that `cobnut serve` printed when it started, "
+            f"or get the access label `{OPERATOR_LABEL}`.",
         )
     if not CrawlDb.exists(visit.crawl.crawldb):
         raise HTTPException(

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from crawler import clock
+from crawler.health.wording import counted
 from indexer.search import Passage
 
 STATIC = {file.name: file.read_bytes() for file in (files("indexer.web") / "static").iterdir()}
@@ -49,10 +50,6 @@ def _day(moment: int) -> str:
     return f"{date.day} {date:%b %Y}"
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 TEMPLATES = Environment(
     loader=PackageLoader("indexer.web"),
     autoescape=True,
@@ -71,7 +68,7 @@ TEMPLATES.filters.update(
     marked=marked,
     xml=as_xml_text,
     readable=_readable,
-    counted=_counted,
+    counted=counted,
     number="{:,}".format,
     day=_day,
     nutch_time=lambda moment: f"{clock.as_datetime(moment):%Y%m%d%H%M%S}{moment // 1000 % 1000:03}",

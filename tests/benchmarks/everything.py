@@ -108,6 +108,7 @@ def time_commands(commands, folder, subject, options=()):
 
 def time_pages(folder, subject, options):
     """Each page's first visit, which may import a library, does not count."""
+    options = (*options, "-s", "WEB_OPERATORS=everyone")
     with serving(folder / "crawl", *options) as (port, server), urllib3.PoolManager(retries=False) as pool:
         process = psutil.Process(server.pid)
         for path in PAGES:

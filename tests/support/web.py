@@ -103,6 +103,7 @@ class Answer:
 @dataclass
 class Client:
     port: int
+    key: str = ""
 
     def url(self, path="/"):
         return f"http://127.0.0.1:{self.port}{path}"
@@ -123,14 +124,14 @@ class Client:
 
 @contextmanager
 def web_app(path, *, on_loopback=True, **settings):
-    config = load_config(overrides=settings)
+    config = load_config(overrides={"WEB_OPERATORS": "everyone"} | settings)
     access = Access(config, on_loopback=on_loopback)
     running = server.make_server(create_app(Searcher.open(path, config), CrawlDir(path), config, access))
     with server.listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=running.run, args=([listener],), daemon=True)
         thread.start()
         try:
-            yield Client(listener.getsockname()[1])
+            yield Client(listener.getsockname()[1], access.key)
         finally:
             running.should_exit = True
             thread.join()

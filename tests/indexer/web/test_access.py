@@ -82,28 +82,32 @@ def test_answers_stay_out_of_shared_caches(app):
 @pytest.mark.parametrize(
     ("options", "headers", "status"),
     [
-        ({}, {}, 200),
-        ({}, {"X-Forwarded-For": "10.0.0.7"}, 403),
-        ({}, {"Forwarded": "for=10.0.0.7"}, 403),
-        ({"on_loopback": False}, STAFF, 403),
-        ({"WEB_URL": "https://intranet.test/"}, {}, 403),
-        ({"WEB_TRUSTED_PROXIES": ["127.0.0.1"]}, {}, 403),
+        ({}, {}, 403),
+        ({}, STAFF, 403),
+        ({"WEB_TRUSTED_PROXIES": ["127.0.0.1"]}, STAFF, 200),
         ({"WEB_OPERATORS": "labelled"}, {}, 403),
-        ({"WEB_OPERATORS": "everyone", "on_loopback": False}, {}, 200),
+        ({"WEB_OPERATORS": "everyone"}, {}, 200),
     ],
 )
 def test_who_is_an_operator(crawl, options, headers, status):
-    with web_app(crawl, **options) as app:
+    with web_app(crawl, **{"WEB_OPERATORS": "local"} | options) as app:
         assert app.get("/overview", headers).status == app.get("/why", headers).status == status
         assert ("overview" in app.get("/", headers).text) == (status == 200)
 
 
-def test_a_bare_proxy_is_no_operator(app):
-    assert raw_get(app, "GET /overview HTTP/1.0\r\nHost: 127.0.0.1").startswith("HTTP/1.1 403")
+def test_the_key_opens_the_operators_pages_and_is_remembered(crawl):
+    with web_app(crawl, WEB_OPERATORS="local") as app:
+        opened = app.get("/overview", key=app.key)
+        cookie = opened.headers["Set-Cookie"].partition(";")[0]
+        assert opened.status == app.get("/why", {"Cookie": cookie}).status == 200
+        assert "vault" not in opened.text
+        for wrong in ("", "é", app.key[:-1]):
+            refused = app.get("/overview", {"Cookie": cookie.replace(app.key, wrong)}, key=wrong)
+            assert (refused.status, refused.headers["Set-Cookie"]) == (403, None)
 
 
 def test_only_operators_are_told_where_the_index_should_be(tmp_path):
-    with web_app(tmp_path, on_loopback=False) as app:
+    with web_app(tmp_path, WEB_OPERATORS="local") as app:
         answer = app.get("/api/search", q="hazel")
     assert answer.status == 503
     assert str(tmp_path) not in answer.text

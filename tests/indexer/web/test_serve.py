@@ -13,7 +13,8 @@ def test_serve_listens_on_loopback_until_it_is_interrupted(cobnut, crawl):
         try:
             app = Client(int(re.search(r"http://127\.0\.0\.1:(\d+)/", server.stderr.readline())[1]))
             assert app.get("/").texts("h1") == ["Grove"]
-            assert app.get("/overview").status == 200
+            assert app.get("/overview").status == 403
+            assert app.get(re.search(r"/overview\S+", server.stderr.readline())[0]).status == 200
         finally:
             server.send_signal(signal.SIGINT)
         remarks = server.stderr.read()
