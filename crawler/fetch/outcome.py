@@ -124,7 +124,8 @@ def _redirect(visit: Visit, hop: Hop) -> Fetch:
 
 def _read_headers(response: Response) -> tuple[dict[bytes, bytes], bytes]:
     """Return the headers that may be stored: the last value by each name in lower case, and as lines."""
-    headers, lines = {}, []
+    headers: dict[bytes, bytes] = {}
+    lines: list[bytes] = []
     for name, values in dict.items(response.headers):
         if key := _key_if_kept(name):
             for value in values:
