@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, and its commands are ones that the program takes."""
+"""The manual's links lead somewhere, and its settings and the examples in `--help` are ones that we take."""
 
 import re
 import shlex
@@ -6,11 +6,12 @@ from importlib import import_module
 
 import pytest
 
-from crawler.commands.options import CommandParser
-from settings.commands import COMMAND_ALIASES, COMMANDS
+from crawler.commands.main import parse_command
+from crawler.config.load import defaults, user_settings
+from settings.commands import COMMANDS
+from tests.docs.pages import PAGES, blocks_in
 from tests.support.programs import ROOT
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 MODULES = {name: module for group in COMMANDS.values() for name, (module, _) in group.items()}
 
 
@@ -19,35 +20,25 @@ def anchors_in(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def commands_in(text):
-    """Leave out synopses, and what the shell would first have to work out."""
-    for line in re.findall(r"^(?:\$ )?cobnut (.*)", text.replace("\\\n", ""), re.MULTILINE):
-        line = re.split(r" +(?:#|\||>|&&) ?", line)[0]
-        if not re.search(r"[\[`(]|\.\.\.", line):
-            yield shlex.split(line)
-
-
-def check(name, *arguments):
-    command = import_module(MODULES[COMMAND_ALIASES.get(name, name)])
-    parser = CommandParser(name, "", "")
-    command.add_arguments(parser)
-    return parser.parse(list(arguments))
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_and_commands(page):
+def test_links_and_settings(page, tmp_path):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors_in(target), f"{path}#{anchor}"
-    for words in commands_in(page.read_text()):
-        assert check(*words), words
+    for language, text in blocks_in(page):
+        if language == "toml" and "[project." not in text:
+            (tmp_path / "cobnut.toml").write_text(text)
+            assert user_settings(tmp_path).keys() <= defaults().keys()
 
 
 @pytest.mark.parametrize("name", MODULES)
 def test_examples_in_help(name):
-    for words in commands_in(import_module(MODULES[name]).EXAMPLE):
-        assert check(*words), words
+    example = import_module(MODULES[name]).EXAMPLE.replace("\\\n", "")
+    for line in re.findall(r"^cobnut (.*)", example, re.MULTILINE):
+        line = re.split(r" +(?:#|\||>|&&) ?", line)[0]
+        if not re.search(r"[\[`(]|\.\.\.", line):  # a synopsis, or what the shell would first work out
+            assert parse_command(shlex.split(line)), line
 
 
 def test_the_readme_lists_every_guide():
