@@ -22,9 +22,10 @@ WORDS = "How to install apache on linux, and vacuum the write-ahead log."
 def site_url():
     site = Site(
         {
-            "/": page("Home", WORDS, ["/a.html", "/handbook.pdf", "/drafts/prices.html", "/gone"]),
+            "/": page("Home", WORDS, ["/a.html", "/drafts/prices.html", "/gone"]),
             "/a.html": page("Installation", "A connection pool", ["/deep"]),
             "/deep": page("Deep", "Beyond the depth of the finished crawl"),
+            # Nothing links to it: it names another host, which a crawl of the whole web would look up.
             "/handbook.pdf": Reply(formats.pdf([WORDS]), content_type="application/pdf"),
             "/robots.txt": Reply("User-agent: *\nDisallow: /drafts/", content_type="text/plain"),
         }

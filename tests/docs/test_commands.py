@@ -1,6 +1,6 @@
 """Run each page's commands as they are typed, in order, with servers on loopback for its example hosts.
 
-What counts as commands: a block of `sh` or `python`, and the `$ ` lines of any other.
+Commands are a block of `sh` or `python`, and the `$ ` lines of any other.
 """
 
 import os
@@ -21,6 +21,9 @@ SKIPPED = (
     r"^pip install (?!.*example-plugin).*",  # it would change the environment that runs the tests
     r"^(\w+=\S+ )*(pytest|make|python -m tests)\b.*",  # the tests and benchmarks themselves
 )
+
+#: Other pages take a finished ./crawl for granted.
+START_EMPTY = ("README.md", "cluster.md", "crawling.md", "elasticsearch.md", "whole-web.md")
 
 #: What the examples name, and the fixture in conftest.py that gives its stand-in. The first match decides.
 STAND_INS = {
@@ -85,7 +88,7 @@ def on_loopback(script, stand_in):
 @pytest.mark.parametrize("page", [page for page in PAGES if any(commands_in(page))], ids=lambda it: it.name)
 def test_the_commands_of_a_page_run(page, request, workplace, finished_crawl, search_url):
     script = on_loopback("\n".join(commands_in(page)), request.getfixturevalue)
-    if not re.search(r"(?m)\A(export .*\n|\n)*cobnut (crawl|inject) ", script):
+    if page.name not in START_EMPTY:
         shutil.copytree(finished_crawl, workplace / "crawl")
     environment = {
         "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
