@@ -10,6 +10,11 @@ from crawler.errors import InputError
 from indexer.query.analysis import words
 from indexer.query.tree import And, Node, Not, Or, Synonyms, Term
 
+# A spreadsheet quotes a cell that holds a comma, be it a whole rule, a comment or one entry.
+_ONE_CELL = re.compile(r'^"([^"]*)"[,;\s]*$')
+_COMMENT = re.compile(r'(^"?|\s)#.*')
+_ENTRY = re.compile(r' *"[^"]*"|(?:\\.|[^,;\t\uff0c\u3001])+')
+
 
 class Thesaurus:
     """`a, b, c` makes each find the others. `a => b, c` makes `a` find the others, but not the reverse."""
@@ -17,7 +22,7 @@ class Thesaurus:
     def __init__(self, text: str = "", source: str = "synonyms") -> None:
         self._others: dict[tuple[str, ...], dict[tuple[str, ...], Term]] = defaultdict(dict)
         for number, line in enumerate(text.splitlines(), 1):
-            rule = re.sub(r"(^|\s)#.*", "", line)
+            rule = _COMMENT.sub("", _ONE_CELL.sub(r"\1", line))
             sides = [_terms(side) for side in rule.split("=>")]
             if sides == [[]]:
                 continue
@@ -70,5 +75,5 @@ class Thesaurus:
 
 
 def _terms(side: str) -> list[Term]:
-    entries = (entry.strip() for entry in re.split("[,;\t]", side))
+    entries = (entry.strip(' "') for entry in _ENTRY.findall(side))
     return [Term(entry, found) for entry in entries if (found := tuple(words(entry)))]
