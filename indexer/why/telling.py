@@ -7,6 +7,7 @@ from crawler.store.sql import connect
 from crawler.urls.normalize import Normalizer
 from crawler.urls.policy import UrlPolicy
 from indexer.documents.reasons import Reason
+from indexer.search import find_index
 from indexer.sync.plan import Verdict
 from indexer.sync.source import Source
 from indexer.sync.target import open_target
@@ -28,7 +29,7 @@ def tell(url: str, crawl: CrawlDir, config: Config, labels: frozenset[str] | Non
 
     Raises `InputError` if `url` is no URL.
     """
-    with connect(config) as sql, open_target(crawl, config) as target:
+    with connect(config) as sql, open_target(crawl, config, find_index(crawl.path, config)) as target:
         source = Source.open(sql, crawl)
         manifest = source.crawldb.manifest
         facts = Facts(source.crawldb, source.parts, labels)

@@ -97,6 +97,14 @@ def test_what_is_no_url_is_refused(crawled, text):
         tell(text, CrawlDir(crawled[1].cwd / "crawl"), load_config(), None)
 
 
+def test_the_index_of_the_step_commands_is_found(tmp_path):
+    crawl = MadeCrawl(tmp_path / "crawl")
+    crawl.add(fetched("/"))
+    crawl.sync()
+    crawl.dir.index.rename(crawl.dir.path / "indexes")
+    assert tell(url("/"), crawl.dir, crawl.config(), None).indexed
+
+
 def test_labelled_pages_read_as_never_seen(tmp_path):
     crawl = MadeCrawl(tmp_path / "crawl")
     crawl.add(
