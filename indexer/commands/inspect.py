@@ -4,6 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any, get_args
 
+from crawler import clock
 from crawler.commands.options import CommandParser, at_least, config_from
 from crawler.commands.output import say, say_json
 from crawler.config import Config
@@ -48,6 +49,8 @@ def run(args: Namespace) -> int:
         report = _terms(reader, args.field, args.prefix, args.limit)
     elif args.url or args.id:
         report = asdict(_document(reader, args, config))
+        if not args.json:
+            report |= {name: clock.as_text(report[name]) or "" for name in ("tstamp", "date")}
     else:
         report = _overview(reader, args.limit)
     if args.json:

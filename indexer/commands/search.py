@@ -69,6 +69,8 @@ def run(args: Namespace) -> int:
 def _print(results: Results, explanations: list[Explanation | None]) -> None:
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     say(counted(results.total, "hit"))
+    if results.hint:
+        say(results.hint)
     if results.suggestion:
         say(f"Did you mean: {results.suggestion}")
     for rank, (hit, explanation) in enumerate(

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any
 
+from crawler import clock
 from indexer.backends.base import Facet
 from indexer.document import Document
-
-_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +39,7 @@ class Hit:
 
     @property
     def date(self) -> datetime | None:
-        return _EPOCH + timedelta(microseconds=self.document.date) if self.document.date else None
+        return clock.as_datetime(self.document.date) if self.document.date else None
 
     def to_json(self) -> dict[str, Any]:
         document = self.document
@@ -52,7 +51,7 @@ class Hit:
             "score": self.score,
             "id": document.id,
             "host": document.host,
-            "date": self.date.isoformat(timespec="seconds") if self.date else None,
+            "date": self.date.isoformat() if self.date else None,
             "filetype": document.filetype,
             "type": document.type,
             "lang": document.lang,
@@ -74,6 +73,8 @@ class Results:
     facets: dict[Facet, dict[str, int]] = field(default_factory=dict)
     #: "Did you mean": a query that does find something, when this one does not.
     suggestion: str | None = None
+    #: When the query finds nothing: a sentence on a filter of it that no page passes.
+    hint: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -83,6 +84,7 @@ class Results:
             "hits": [hit.to_json() for hit in self.hits],
             "facets": self.facets,
             "suggestion": self.suggestion,
+            "hint": self.hint,
         }
 
 

@@ -93,9 +93,11 @@ class Searcher:
             Hit(page, score, marker.title(page), marker.snippet(page), page.id in with_more)
             for score, page in matches.documents
         ]
-        suggestion = None if matches.total else suggest.mend(self.reader, text, query, narrowing, labels)
-        reachable = min(reachable, self._max_depth)
-        return Results(text, matches.total, offset, hits, reachable, matches.facets, suggestion)
+        results = Results(text, matches.total, offset, hits, min(reachable, self._max_depth), matches.facets)
+        if not results.total:
+            results.suggestion = suggest.mend(self.reader, text, query, narrowing, labels)
+            results.hint = suggest.hint(self.reader, text, labels)
+        return results
 
     def count(self, *, labels: Labels = _NO_LABELS) -> int:
         """Return how many pages there are to search."""

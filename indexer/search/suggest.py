@@ -1,9 +1,10 @@
-"""Mend misspelt words, and complete half-typed ones. Both draw only on pages that the searcher may see."""
+"""Help with a query that is misspelt, too narrow or half-typed, from the pages that the searcher may see."""
 
 import re
 from collections import Counter
+from itertools import islice
 
-from indexer.backends.base import Reader, Search
+from indexer.backends.base import Facet, Reader, Search
 from indexer.query.analysis import words
 from indexer.query.clauses import Clause, Fuzzy, Match, Sum, TextField
 from indexer.query.parser import parse
@@ -21,7 +22,11 @@ _SHORTEST_TO_COMPLETE = 2
 _TYPED_WORD = re.compile(r"[^\W_]+")
 _LAST_WORD = re.compile(r"[^\W_]+\Z")
 _LAST_OPERATOR = re.compile(r"(\bOR |\b(?i:title|url):|(?<!\S)-)\Z")
-_IN_A_FILTER = re.compile(r"(?i)\b(site|type|filetype|lang|after|before):\S*\Z")
+_FACETS: dict[str, Facet] = {"site": "host", "type": "type", "filetype": "filetype", "lang": "lang"}
+_FILTER_NAME = f"(?i:({'|'.join(_FACETS)}|after|before))"
+_IN_A_FILTER = re.compile(rf"\b{_FILTER_NAME}:\S*\Z")
+_FILTER = re.compile(rf'(?<![^\s(]){_FILTER_NAME}:[^\s()"]+', re.ASCII)
+_NAMED_VALUES = 5
 
 Labels = frozenset[str] | None
 
@@ -29,19 +34,30 @@ Labels = frozenset[str] | None
 def mend(reader: Reader, text: str, query: Node, filters: tuple[Node, ...], labels: Labels) -> str | None:
     """Return the query with its unknown words replaced by similar ones, if it then finds something."""
     typed = dict.fromkeys(word for term in wanted(query) if not term.prefix for word in term.words)
-    unknown = []
-    for word in typed:
-        if len(word) >= _SHORTEST_TO_MEND and not word.isdigit() and not _known(reader, word, labels):
-            unknown.append(word)
-            if len(unknown) > _MOST_MISSPELT:
-                return None
+    long = (word for word in typed if len(word) >= _SHORTEST_TO_MEND and not word.isdigit())
+    unknown = list(
+        islice((it for it in long if not _finds(reader, Term(it, (it,)), labels)), _MOST_MISSPELT + 1)
+    )
+    if len(unknown) > _MOST_MISSPELT:
+        return None
     fixes = {word: fix for word in unknown if (fix := _closest(reader, word, labels))}
     if not fixes:
         return None
     mended = _TYPED_WORD.sub(lambda typed: fixes.get("".join(words(typed[0])), typed[0]), text)
-    return (
-        mended if reader.search(Search(plan(And((parse(mended), *filters)), labels), limit=0)).total else None
-    )
+    return mended if _finds(reader, And((parse(mended), *filters)), labels) else None
+
+
+def hint(reader: Reader, text: str, labels: Labels) -> str | None:
+    """Name the first filter in the query that no page passes, and say what it could be instead."""
+    for typed in _FILTER.finditer(text):
+        if _finds(reader, parse(typed[0]), labels):
+            continue
+        if not (facet := _FACETS.get(typed[1].lower())):
+            return f"The filter {typed[0]} leaves no page. Dates are year first, as in {typed[1]}:2024-03-31."
+        known = list(reader.search(Search(plan(And(()), labels), limit=0, facets=[facet])).facets[facet])
+        instead = f" The commonest values are {', '.join(known[:_NAMED_VALUES])}." if known else ""
+        return f"The filter {typed[0]} leaves no page.{instead}"
+    return None
 
 
 def complete(reader: Reader, text: str, limit: int, labels: Labels) -> list[str]:
@@ -72,8 +88,8 @@ def _pages_with(reader: Reader, phrase: tuple[str, ...], scope: tuple[Clause, ..
     return reader.search(Search(Sum(must=(anywhere, *scope)), limit=0)).total
 
 
-def _known(reader: Reader, word: str, labels: Labels) -> bool:
-    return bool(reader.search(Search(plan(Term(word, (word,)), labels), limit=0)).total)
+def _finds(reader: Reader, query: Node, labels: Labels) -> bool:
+    return bool(reader.search(Search(plan(query, labels), limit=0)).total)
 
 
 def _closest(reader: Reader, word: str, labels: Labels) -> str | None:

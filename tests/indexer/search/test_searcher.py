@@ -57,10 +57,38 @@ def test_synonyms_widen_a_query_and_rank_below_it(backend, tmp_path, query, foun
         SYNONYMS.replace("\n", "\r\n").encode("utf-16"),
         SYNONYMS.upper().replace(",", ";").encode(),
         b'"car"\t"automobile"\t\t\n\t\t\t\n',
+        b'"car, automobile",,\n',
+        "car\uff0cautomobile".encode(),
     ],
 )
 def test_synonyms_as_people_save_them(backend, tmp_path, content):
     assert "auto" in names(with_synonyms(backend, tmp_path, content).search("car"))
+
+
+@pytest.mark.parametrize(
+    "line", ['"# not pg, nyc",', '"# not pg, nyc",x', '"car, nyc", pg', "car\\, nyc, pg", 'pg, "car, nyc"']
+)
+def test_a_quoted_comma_makes_no_synonym(backend, tmp_path, line):
+    assert names(with_synonyms(backend, tmp_path, line.encode()).search("nyc")) == ["nyc"]
+
+
+@pytest.mark.parametrize(
+    ("query", "hint"),
+    [
+        (
+            "car after:03/04/2024",
+            "The filter after:03/04/2024 leaves no page. Dates are year first, as in after:2024-03-31.",
+        ),
+        (
+            "car filetype:html (LANG:english)",
+            "The filter LANG:english leaves no page. The commonest values are en.",
+        ),
+        ("car type:news", "The filter type:news leaves no page."),
+        ("tram lang:en -type:news", None),
+    ],
+)
+def test_a_filter_that_no_page_passes_is_named(backend, query, hint):
+    assert Searcher(backend, load_config()).search(query).hint == hint
 
 
 @pytest.mark.parametrize("line", ["car automobile", "a => b => c", "=> b", "a =>"])

@@ -32,6 +32,7 @@ def raw_get(app, request):
         ("/search?q=hazel&site=news.test", "vault"),
         ("/search?q=salarise", "salaries"),
         ("/api/search?q=hazel&facets=host,type&limit=0", "vaul"),
+        ("/search?q=site:nowhere.test", "vault"),
         ("/api/search?site=vault.test", "Payroll"),
         ("/api/complete?q=sala", "salaries"),
         ("/opensearch?q=salaries", "Payroll"),
