@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from scrapy.crawler import Crawler
 
-from crawler.errors import CobnutError
+from crawler.errors import CobnutError, InputError
 from crawler.records import Record, Task
 from crawler.store.part_writer import PartWriter
 
@@ -43,7 +43,10 @@ class SegmentPipeline:
         await self._committer
 
     def process_item(self, item: Any) -> Any:
-        if result := self._spider.items.claim(item):
+        if item is None:
+            advice = "End its process_item with `return item`, or raise DropItem."
+            self._spider.fail(InputError(f"One of ITEM_PIPELINES returned no item. {advice}"))
+        elif result := self._spider.items.claim(item):
             self.write(*result)
         return item
 

@@ -47,6 +47,9 @@ EXTENSIONS_BASE = {
 #: A feed adds to its file, as `-o` does, unless it says otherwise or `-O` names it.
 FEED_MODE = "append"
 
+#: Feed formats, as `{name: import path}`, over Scrapy's. Ours give well-formed XML, and CSV with no formulas.
+FEED_EXPORTERS = {"xml": "crawler.spiders.feeds.XmlFeed", "csv": "crawler.spiders.feeds.CsvFeed"}
+
 #: Off, since it runs code.
 TELNETCONSOLE_ENABLED = False
 
@@ -65,8 +68,8 @@ WARN_ON_GENERATOR_RETURN_VALUE = False
 #: The least level that is logged. `cobnut` takes WARNING unless you set it; DEBUG logs each page.
 LOG_LEVEL = "INFO"
 
-#: Builds no message for each item.
-LOG_FORMATTER = "crawler.cycle.progress.QuietLogFormatter"
+#: Keeps the text of pages out of the log.
+LOG_FORMATTER = "crawler.spiders.logs.BriefLogFormatter"
 
 #: Seconds between lines of progress, where stderr is no terminal. 0: no progress at all.
 PROGRESS_INTERVAL = 5.0

@@ -24,7 +24,7 @@ AGENT_EMAIL = ""
 #: The whole User-Agent header, in place of the one built from the AGENT_ settings.
 USER_AGENT = ""
 
-#: Headers for every request, unless the request has its own. Put credentials in LOGINS, not here.
+#: Headers for every request, unless the request has its own. Credentials are refused: put them in LOGINS.
 DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 
 #: Whether to read robots.txt and keep to it. Turn it off only for sites of your own.

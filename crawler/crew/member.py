@@ -13,7 +13,6 @@ from scrapy.settings import Settings
 from crawler.commands.spider import drive
 from crawler.crew.messages import Orders, Report, messages
 from crawler.errors import CobnutError, Exit
-from crawler.frontier.local import LocalFrontier
 from crawler.parsers.wire import LENGTH, frame
 from crawler.spiders.fetching import FetchingSpider
 
@@ -27,9 +26,7 @@ class MemberSpider(FetchingSpider):
     def prepare(self, **given: Any) -> None:
         self._channel: socket.socket = given["channel"].dup()
         self.segments = Path(given["segments"])
-        self.frontier = self._own = LocalFrontier(
-            per_host=self.config["CONCURRENT_REQUESTS_PER_DOMAIN"], on_job=self.take_job
-        )
+        self._own = self.keep_own_frontier()
 
     async def work(self) -> Exit:
         """End when the coordinator has no more to say, or has died."""

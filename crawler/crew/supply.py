@@ -81,8 +81,7 @@ class Crew:
 
     async def close(self) -> None:
         """Let each process finish its requests and commit their results."""
-        members, self._members = self._members, {}
-        await asyncio.gather(*(member.close() for member in members.values()))
+        await asyncio.gather(*(member.close() for member in self._members.values()))
 
     def _place_of(self, host: str) -> int:
         """The first hosts fill one process after another. Once all are busy, a hash needs no memory."""

@@ -9,7 +9,7 @@ from scrapy.exceptions import NotConfigured
 class LoginMiddleware:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Any:
-        if not crawler.settings["LOGINS"]:
+        if not (crawler.settings["LOGINS"] or crawler.settings["TLS_CLIENT_CERTIFICATES"]):
             raise NotConfigured
         from crawler.fetch.logins.middleware import Logins
 

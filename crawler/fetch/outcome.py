@@ -48,6 +48,10 @@ def status_reason(status: int) -> str:
     return f"HTTP {status} {responses.get(status, '')}".rstrip() + _ADVICE.get(status, "")
 
 
+def may_hold_secret(header_name: bytes) -> bool:
+    return any(word in header_name.lower() for word in _SECRET_WORDS)
+
+
 def from_response(response: Response) -> tuple[list[Fetch], Content | None]:
     """Return the chain's fetches, the task's first, and the last one's content if it is a success."""
     meta, status = response.meta, response.status
@@ -118,7 +122,8 @@ def _fetch(visit: Visit, url: str, outcome: Outcome, status: int = 0) -> Fetch:
 def _redirect(visit: Visit, hop: Hop) -> Fetch:
     outcome = Outcome.REDIRECT_PERM if hop.http_status in PERMANENT else Outcome.REDIRECT_TEMP
     fetch = _fetch(visit, hop.url, outcome, hop.http_status)
-    fetch.redirect, fetch.reason = hop.target, status_reason(hop.http_status)
+    fetch.redirect = hop.target
+    fetch.reason = "Refresh header" if hop.http_status == 200 else status_reason(hop.http_status)
     return fetch
 
 
@@ -136,8 +141,7 @@ def _read_headers(response: Response) -> tuple[dict[bytes, bytes], bytes]:
 
 @lru_cache(maxsize=1024)
 def _key_if_kept(name: bytes) -> bytes:
-    name = name.lower()
-    return b"" if name in _NOT_KEPT or any(word in name for word in _SECRET_WORDS) else name
+    return b"" if name.lower() in _NOT_KEPT or may_hold_secret(name) else name.lower()
 
 
 def _validators(headers: dict[bytes, bytes]) -> tuple[str, str]:

@@ -1,12 +1,13 @@
 """Follow redirects that stay on the host within the fetch, so that bounces that set a cookie work."""
 
+import re
 from typing import Any, Self
 from urllib.parse import quote_from_bytes
 
 from ada_url import join_url
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 
 from crawler.config.load import config_of
 from crawler.fetch.errands import errand_of, onward
@@ -16,21 +17,35 @@ from crawler.records import Outcome
 from crawler.urls.parts import host_of, origin_of
 
 _ASCII = bytes(range(0x21, 0x7F))
+_REFRESH = re.compile(rb"""\s*0*+(\d*+)[\d.]*+[\s;,]++(?:url\s*=\s*)?+(["']?)(.+?)\2?""", re.IGNORECASE)
 
 
 def location_of(response: Response) -> str | None:
     """Return where a redirect leads, or None for another response. Raise if it leads nowhere we would go."""
-    if response.status not in REDIRECTS:
+    if response.status in REDIRECTS:
+        written = (response.headers.get(b"Location") or b"").strip()
+    elif response.status != 200 or not (written := _refresh_of(response)):
         return None
-    written = (response.headers.get(b"Location") or b"").strip()
     try:
         target = join_url(response.url, quote_from_bytes(written, _ASCII)) if written else ""
     except ValueError:
         target = ""
     allowed = ("http:", "https:") if response.url.startswith("http") else origin_of(response.url)
+    if response.status == 200 and (
+        not target.startswith(allowed) or target.partition("#")[0] == response.url
+    ):
+        return None  # It is still a page.
     if not target.startswith(allowed):
         raise NotFetched(Outcome.FAILED, "it redirects to no valid web address", response.status)
     return target.partition("#")[0]
+
+
+def _refresh_of(response: Response) -> bytes:
+    """Return the address in a Refresh header, unless the reader is first given time to read something."""
+    values = dict.get(response.headers, b"Refresh")
+    refresh = _REFRESH.fullmatch(values[-1]) if values else None
+    is_due = refresh and (not response.body or (isinstance(response, HtmlResponse) and not refresh[1]))
+    return refresh[3] if refresh and is_due else b""
 
 
 def follow(request: Request, response: Response, url: str, limit: int) -> Request:

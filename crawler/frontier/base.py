@@ -56,8 +56,7 @@ class Supply(Protocol):
     async def withdraw(self) -> list[str]:
         """Take back the tasks that nobody has leased, and return their URLs."""
 
-    async def close(self) -> None:
-        """May be called twice."""
+    async def close(self) -> None: ...
 
     def is_hungry(self) -> bool:
         """Since the last `push`, a host has run out of tasks, and there is room to fetch more."""

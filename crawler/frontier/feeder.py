@@ -46,15 +46,18 @@ class Feeder:
             await self._until_worth_asking(began, cost=monotonic() - began)
 
     async def _until_worth_asking(self, began: float, cost: float) -> None:
-        has_news, since, worked = False, monotonic(), thread_time()
+        finished, since, worked = 0, monotonic(), thread_time()
         while self.in_hand:
             done = await self._supply.collect(_POLL)
             if monotonic() > self._plan.deadline:
                 done += await self._supply.withdraw()
             for url in done:
                 self.in_hand.pop(url, None)
-            has_news |= bool(done)
-            is_busy = thread_time() - worked > _BUSY * (monotonic() - since)
-            hungry = len(self.in_hand) < _LOW_WATER or (self._supply.is_hungry() and not is_busy)
-            if has_news and monotonic() - began > cost * (_WAIT_WHEN_HUNGRY if hungry else _WAIT_WHEN_FED):
+            finished += len(done)
+            waited = monotonic() - since
+            is_busy = thread_time() - worked > _BUSY * waited
+            # A quick crawl must ask early enough for the answer to come before its tasks have run out.
+            low_water = _LOW_WATER + _WAIT_WHEN_HUNGRY * cost * finished / waited
+            hungry = len(self.in_hand) < low_water or (self._supply.is_hungry() and not is_busy)
+            if finished and monotonic() - began > cost * (_WAIT_WHEN_HUNGRY if hungry else _WAIT_WHEN_FED):
                 return

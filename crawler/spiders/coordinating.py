@@ -3,13 +3,12 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from crawler.crew.supply import Crew, crew_size
 from crawler.frontier.base import Supply
 from crawler.frontier.feeder import Feeder, Plan
-from crawler.frontier.local import LocalFrontier
 from crawler.spiders.sharing import SharingSpider
 
 if TYPE_CHECKING:
@@ -30,11 +29,9 @@ class CoordinatingSpider(SharingSpider):
 
             self.supply = self._cluster = RedisSupply(self, self.share(is_coordinator=True))
         else:
-            self.frontier = own = LocalFrontier(
-                per_host=self.config["CONCURRENT_REQUESTS_PER_DOMAIN"], on_job=self.take_job
-            )
-            self.supply = Crew(self, own, crew_size(self.config))
+            self.supply = Crew(self, self.keep_own_frontier(), crew_size(self.config))
         self.feeder: Feeder | None = None
+        self._fetching = AsyncExitStack()
         #: Closed when the last step has ended, so that no lock is given up under a running step.
         self.resources = ExitStack()
         self._steps = ThreadPoolExecutor(1, thread_name_prefix="steps")
@@ -48,15 +45,23 @@ class CoordinatingSpider(SharingSpider):
         if self._cluster:
             segment = getattr(self, "segment", None)
             await self._cluster.open(plan.job(), scope=segment.name if segment else "crawl")
+        self._fetching.push_async_callback(self.parsers.close)
+        self._fetching.push_async_callback(self.supply.close)
         await self.feeder.run()
-        await self.supply.close()
-        await self.parsers.close()
+        await self._fetching.aclose()
 
     def has_task(self, url: str) -> bool:
         return super().has_task(url) or bool(self.feeder and url in self.feeder.in_hand)
 
+    async def after_fetching(self, reason: str) -> None:
+        """The spider closes. No process fetches any more, and steps can still run."""
+
     async def closed(self, reason: str) -> None:
         await super().closed(reason)
-        await self.supply.close()
+        try:
+            await self._fetching.aclose()  # if the run was cut short
+            await self.after_fetching(reason)
+        except Exception as error:
+            self.error = self.error or error
         await self.step(self.resources.close)
         self._steps.shutdown()

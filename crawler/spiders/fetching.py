@@ -1,6 +1,7 @@
 """What every spider does: lease a task, fetch and parse it, and hand the result to the pipelines."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from functools import cached_property
@@ -21,6 +22,7 @@ from crawler.errors import CobnutError, Exit, InputError
 from crawler.fetch.outcome import from_failure, from_response
 from crawler.fetch.visit import Visit
 from crawler.frontier.base import Frontier, Job
+from crawler.frontier.local import LocalFrontier
 from crawler.frontier.scheduler import FrontierScheduler
 from crawler.parsers.pool import ParserPool
 from crawler.pipelines import SegmentPipeline
@@ -41,7 +43,12 @@ class FetchingSpider(Spider):
 
     #: The `-a` arguments that it takes, and those that only set a setting.
     arguments: tuple[str, ...] = ()
-    setting_arguments: dict[str, str] = {}
+    setting_arguments = {
+        "delay": "DOWNLOAD_DELAY",
+        "threads": "CONCURRENT_REQUESTS",
+        "perhost": "CONCURRENT_REQUESTS_PER_DOMAIN",
+        "redis": "REDIS_URL",
+    }
 
     config: Config
     normalizer: Normalizer
@@ -65,7 +72,7 @@ class FetchingSpider(Spider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
         # Scrapyd adds `_job`. Names are taken in any letter case, as on our own command line.
-        given = {name.lower().replace("_", ""): value for name, value in given.items() if name[0] != "_"}
+        given = {re.sub("[-_]", "", name.lower()): value for name, value in given.items() if name[0] != "_"}
         known = ("conf", *cls.arguments, *cls.setting_arguments)
         if unknown := given.keys() - known:
             raise InputError(
@@ -97,6 +104,12 @@ class FetchingSpider(Spider):
     def prepare(self, **arguments: Any) -> None:
         """Check the arguments. Scrapy's settings can still be changed."""
         raise NotImplementedError
+
+    def keep_own_frontier(self) -> LocalFrontier:
+        """Call it from `prepare`."""
+        per_host = self.config["CONCURRENT_REQUESTS_PER_DOMAIN"]
+        self.frontier = own = LocalFrontier(per_host=per_host, on_job=self.take_job)
+        return own
 
     async def work(self) -> Exit:
         raise NotImplementedError
@@ -161,7 +174,9 @@ class FetchingSpider(Spider):
 
     def on_lull(self) -> None:
         """Nothing is in progress, so any task that is still open was swallowed by a user's component."""
-        for result in self.items.drop_all("dropped by a spider middleware"):
+        if self.error:
+            return
+        for result in self.items.drop_all("dropped by a spider middleware, or its item's url was changed"):
             self._pipeline.write(*result)
         for visit in list(self._turns.values()):
             self.end_turn(visit)

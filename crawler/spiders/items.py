@@ -1,8 +1,7 @@
 """Pages as Scrapy items: plain dicts for feeds and users' pipelines, matched to their records by URL."""
 
+from collections.abc import Mapping
 from typing import Any
-
-from itemadapter import ItemAdapter
 
 from crawler.records import Parse, Record, Task
 
@@ -43,7 +42,7 @@ class ItemsInFlight:
 
     def claim(self, item: Any) -> Result | None:
         """Return the item's result, with the edits made to it on the way. None: it is not one of ours."""
-        fields = item if isinstance(item, dict) else ItemAdapter(item)
+        fields = _fields_of(item)
         result = self._take(fields.get("url"))
         if result and (parse := result[1][-1].parse):
             parse.title = str(fields.get("title") or "")
@@ -56,7 +55,7 @@ class ItemsInFlight:
 
     def drop(self, item: Any, reason: str) -> Result | None:
         """Return the result of an item that a user's component dropped."""
-        result = self._take(ItemAdapter(item).get("url"))
+        result = self._take(_fields_of(item).get("url"))
         return result and _without_text(result, reason)
 
     def drop_all(self, reason: str) -> list[Result]:
@@ -70,6 +69,15 @@ class ItemsInFlight:
         if not self._results[url]:
             del self._results[url]
         return result
+
+
+def _fields_of(item: Any) -> Mapping[str, Any]:
+    """A user's component may have made another kind of item of our dict."""
+    if isinstance(item, dict):
+        return item
+    from itemadapter import ItemAdapter  # imports pydantic, where that is installed
+
+    return ItemAdapter(item)
 
 
 def _without_text(result: Result, reason: str) -> Result:

@@ -15,7 +15,6 @@ from crawler.store.sql import connect
 class SegmentSpider(CoordinatingSpider):
     name = "segment"
     arguments = ("segment", "parsing")
-    setting_arguments = {"redis": "REDIS_URL"}
 
     def prepare(self, **given: Any) -> None:
         super().prepare()

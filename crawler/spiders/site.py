@@ -19,7 +19,7 @@ _TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no
 class SiteSpider(CoordinatingSpider):
     name = "site"
     arguments = ("seeds", "dir", "depth", "topn", "adddays", "refresh", "scope", "filter")
-    setting_arguments = {"index": "INDEX_URL", "redis": "REDIS_URL"}
+    setting_arguments = CoordinatingSpider.setting_arguments | {"index": "INDEX_URL"}
 
     summary: Summary | None = None
     _run: Run | None = None
@@ -44,15 +44,11 @@ class SiteSpider(CoordinatingSpider):
         await self.fetch_all(await self.step(run.plan))
         return await self._finish(run.finish)
 
-    async def closed(self, reason: str) -> None:
+    async def after_fetching(self, reason: str) -> None:
         """A limit such as CLOSESPIDER_PAGECOUNT ends the run, and what was fetched is indexed."""
-        try:
-            if self._run and self.phase == "fetching" and reason.startswith("closespider_"):
-                with plain_errors():
-                    self.status = await self._finish(self._run.finish_early)
-        except Exception as error:
-            self.error = self.error or error
-        await super().closed(reason)
+        if self._run and self.phase == "fetching" and reason.startswith("closespider_"):
+            with plain_errors():
+                self.status = await self._finish(self._run.finish_early)
 
     async def _finish(self, finish: Callable[[], Summary]) -> Exit:
         self.phase = "indexing"

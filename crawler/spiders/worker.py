@@ -11,7 +11,6 @@ import msgspec
 
 from crawler.config.load import config_of
 from crawler.errors import Exit, InputError
-from crawler.frontier.local import LocalFrontier
 from crawler.parsers.pool import ParserPool
 from crawler.spiders.sharing import SharingSpider
 from crawler.store.layout import CrawlDir
@@ -27,7 +26,7 @@ logger = logging.getLogger(__name__)
 class WorkerSpider(SharingSpider):
     name = "worker"
     arguments = ("dir",)
-    setting_arguments = {"redis": "REDIS_URL"}
+    setting_arguments = {"threads": "CONCURRENT_REQUESTS", "redis": "REDIS_URL"}
 
     #: None if no crawl came.
     membership: "Membership | None" = None
@@ -49,7 +48,7 @@ class WorkerSpider(SharingSpider):
             self._adopt_settings(self.membership)
             self.share(is_coordinator=False)
         else:
-            self.frontier = LocalFrontier(per_host=1, on_job=self.take_job)
+            self.keep_own_frontier()
 
     async def work(self) -> Exit:
         from crawler.cluster.queue import LeaseQueue

@@ -37,9 +37,14 @@ class Wiki:
             return self._form()
         if not self._requests_left.get(sid) or asked.path == "/admin":
             away = redirect(f"/login?next={asked.path}", **({} if asked.path == "/admin" else self._cookie()))
-            return {"redirect": away, "form": self._form(), 401: Reply(status=401), 403: Reply(status=403)}[
-                self.stranger
-            ]
+            return {
+                "redirect": away,
+                "form": self._form(),
+                "refresh header": Reply(headers={"Refresh": "0;url=/login"}),
+                "meta refresh": page("Log in", head='<meta http-equiv="refresh" content="2; url=/login">'),
+                401: Reply(status=401),
+                403: Reply(status=403),
+            }[self.stranger]
         self._requests_left[sid] -= 1
         if asked.path == "/":
             return page("Home", "wiki", [f"/{number}" for number in range(self.pages)] + ["/login"])

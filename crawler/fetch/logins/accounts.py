@@ -17,6 +17,8 @@ from crawler.fetch.origins import configured_origin, is_index_page
 from crawler.urls.parts import host_of, origin_of
 from crawler.urls.patterns import TimedPattern
 
+_CERTIFICATES = "TLS_CLIENT_CERTIFICATES"
+_TYPES = "basic, bearer, header, cookie, form and certificate"
 _LOGOUT = re.compile(
     r"[/=?&:!.](?:do|user|account|wp|ajax)?[-_]?(?:log|sign)[-_]?(?:out|off)(?:[/.?&;=]|$)", re.IGNORECASE
 )
@@ -32,8 +34,8 @@ _LEAST_LENGTH_TO_BLANK = 8
 class Entry(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     """One table of `LOGINS`, as the user writes it."""
 
-    type: Literal["basic", "bearer", "header", "cookie", "form"]
-    secret_env: str
+    type: Literal["basic", "bearer", "header", "cookie", "form", "certificate"]
+    secret_env: str = ""
     username: str = ""
     header: str = ""
     url: str = ""
@@ -48,7 +50,7 @@ class Account:
         where = f'LOGINS."{origin}"'
         _check(where, origin, entry)
         self.origin, self.entry, self.username = origin, entry, entry.username
-        self.secret = _secret(where, entry)
+        self.secret = "" if entry.type == "certificate" else _secret(where, entry)
         self.label = host_of(origin) if entry.label is None else entry.label
         self.header = self._header()
         try:
@@ -104,13 +106,14 @@ class Account:
             "bearer": ("Authorization", f"Bearer {self.secret}"),
             "header": (self.entry.header, self.secret),
             "cookie": ("Cookie", self.secret),
-            "form": ("", ""),
-        }[self.entry.type]
+        }.get(self.entry.type, ("", ""))
 
 
 def read_accounts(config: Config) -> dict[str, Account]:
     """Return the accounts by origin. Raises `InputError`, whose message never holds a value."""
-    accounts = {}
+    certified = {configured_origin(_CERTIFICATES, written) for written in config[_CERTIFICATES]}
+    # A certificate opens pages as a password does, so they get a label even with no table of their own.
+    accounts = {origin: Account(origin, Entry("certificate")) for origin in sorted(certified)}
     for written, table in config["LOGINS"].items():
         origin = configured_origin("LOGINS", written)
         if secrets := sorted(table.keys() & {"password", "token", "secret", "cookie", "value"}):
@@ -121,8 +124,10 @@ def read_accounts(config: Config) -> dict[str, Account]:
         try:
             accounts[origin] = Account(origin, msgspec.convert(table, Entry))
         except msgspec.ValidationError as error:
-            types = " The types are basic, bearer, header, cookie and form." if "type" in str(error) else ""
+            types = f" The types are {_TYPES}." if "type" in str(error) else ""
             raise InputError(f'LOGINS."{origin}": {error}.{types}') from error
+        if table["type"] == "certificate" and origin not in certified:
+            raise InputError(f'LOGINS."{origin}": name its certificate in {_CERTIFICATES}.')
     return accounts
 
 
@@ -138,6 +143,8 @@ def _check(where: str, origin: str, entry: Entry) -> None:
 
 
 def _secret(where: str, entry: Entry) -> str:
+    if not entry.secret_env:
+        raise InputError(f"{where}: give secret_env, the name of the environment variable with the secret.")
     secret = os.environ.get(entry.secret_env, "").strip("\r\n")
     # What does not look like a variable's name may be the secret itself, written in the wrong place.
     name = entry.secret_env if _VARIABLE_NAME.fullmatch(entry.secret_env) else "that secret_env names"

@@ -1,11 +1,13 @@
 """Give each origin its own credentials, notice when a session has ended, and label what they opened."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
+from w3lib.html import get_meta_refresh
 
 from crawler.config.load import config_of
 from crawler.fetch.errands import again, errand_of, onward
@@ -21,6 +23,8 @@ from crawler.records import Outcome
 from crawler.urls.parts import origin_of
 
 _MOST_RESENDS = 5
+_HEAD = 4096  # bytes
+_LONGEST_NOTICE = 10  # seconds for which a site shows "please log in" before it moves on
 
 
 class Logins:
@@ -129,11 +133,21 @@ def _refuse_special_pages(url: str, account: Account) -> None:
 def _asks_for_login(request: Request, response: Response, session: Session) -> bool:
     if location := location_of(response):
         return session.account.is_login_page(location)
-    if response.status == 401:
+    if response.status == 401 or _refreshes_to_login(response, session.account):
         return True
     if session.form:
         return shows_login_form(response, session)
     return "redirect_times" in request.meta and login_form(response) is not None
+
+
+def _refreshes_to_login(response: Response, account: Account) -> bool:
+    """A long delay is only the session's time-out, on a page that we may read."""
+    if not account.login_url or not isinstance(response, HtmlResponse):
+        return False
+    with suppress(ValueError):
+        seconds, url = get_meta_refresh(response.body[:_HEAD].decode("latin-1"), response.url)
+        return url is not None and (seconds or 0) <= _LONGEST_NOTICE and account.is_login_page(url)
+    return False
 
 
 def _blanked(response: Response, account: Account) -> Response:

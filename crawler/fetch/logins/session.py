@@ -72,7 +72,8 @@ class Session:
             return NotFetched(Outcome.ACCESS_DENIED, reason, status)
         self._rejections += 1
         seconds = AFTER_REJECTION if self._rejections >= _REJECTIONS_BEFORE_GIVING_UP else 0.0
-        reason = f"the site does not accept it; check LOGINS and {self.account.entry.secret_env}"
+        source = self.account.entry.secret_env or "TLS_CLIENT_CERTIFICATES"
+        reason = f"the site does not accept it; check LOGINS and {source}"
         logged_in, error = self.logged_in, self.close(reason, seconds)
         self.logged_in = logged_in and not seconds
         return error

@@ -17,9 +17,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from yarl import URL
 
+from crawler.config import Config
 from crawler.config.load import config_of
+from crawler.errors import InputError
 from crawler.fetch.agent import user_agent
-from crawler.fetch.outcome import status_reason
+from crawler.fetch.outcome import may_hold_secret, status_reason
 from crawler.fetch.protocols import encodings
 from crawler.fetch.protocols.cookies import Jar
 from crawler.fetch.protocols.proxy import Proxy
@@ -76,10 +78,7 @@ class HttpHandler:
         self._crawler = crawler
         self._config = config = config_of(crawler.settings)
         self._tls, self._proxy = Tls(config), Proxy(config)
-        self._headers = CIMultiDict({"User-Agent": user_agent(config), "Accept-Encoding": encodings.ACCEPTED})
-        self._headers.update(
-            {name: value for name, value in config["DEFAULT_REQUEST_HEADERS"].items() if value}
-        )
+        self._headers = _default_headers(config)
         self._jars: Recent[str, Jar] = Recent(_JARS_KEPT)
         self._large_places = asyncio.Semaphore(_LARGE_BODIES_AT_ONCE)
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
@@ -126,7 +125,7 @@ class HttpHandler:
                     data=request.body or None,
                     allow_redirects=False,
                     proxy=proxy,
-                    ssl=self._tls.context_for(origin) if url.scheme == "https" else True,
+                    ssl=self._tls.context_for(origin) if proxy or url.scheme == "https" else True,
                 ) as answer:
                     if set_cookies := answer.headers.getall("Set-Cookie", None):
                         jar.store(set_cookies, url)
@@ -181,6 +180,19 @@ class HttpHandler:
                 max_field_size=_LONGEST_HEADER,
             )
         return self._sessions[to_proxy]
+
+
+def _default_headers(config: Config) -> CIMultiDict[str]:
+    headers = CIMultiDict({"User-Agent": user_agent(config), "Accept-Encoding": encodings.ACCEPTED})
+    for name, value in config["DEFAULT_REQUEST_HEADERS"].items():
+        if value and may_hold_secret(name.encode()):
+            raise InputError(
+                f"DEFAULT_REQUEST_HEADERS would send {name} to every host that a link leads to. "
+                "Give it to its own site in LOGINS; see docs/logins.md."
+            )
+        if value:
+            headers[name] = value
+    return headers
 
 
 def _explained(error: Exception) -> TransportError:

@@ -245,6 +245,21 @@ def test_a_client_certificate_is_shown_to_its_own_origin_only(serve, session, au
     assert (fetch(site.url()).outcome, fetch(other.url()).outcome) == (Outcome.SUCCESS, Outcome.DEFERRED)
 
 
+@pytest.mark.parametrize(
+    ("entry", "label"), [(None, "127.0.0.1"), ({"label": "hr"}, "hr"), ({"label": ""}, "")]
+)
+def test_what_a_client_certificate_opens_is_labelled(serve, session, authority, tmp_path, entry, label):
+    authority.issue_cert("crawler.test").private_key_and_cert_chain_pem.write_to_path(tmp_path / "client.pem")
+    site = serve({"/": PAGE}, tls=server_context(authority, "127.0.0.1", wants_client=True))
+    result = session(
+        site.url(),
+        TLS_CA_FILE=str(authority.file),
+        TLS_CLIENT_CERTIFICATES={site.url(): str(tmp_path / "client.pem")},
+        LOGINS={site.url(): {"type": "certificate"} | entry} if entry else {},
+    )(site.url())
+    assert (result.outcome, result.access) == (Outcome.SUCCESS, label)
+
+
 def test_a_proxy_is_used_only_when_the_settings_say_so(serve, session, monkeypatch):
     site, stranger, proxy = serve({"/": PAGE}), serve(), serve(fallback=page("By proxy"))
     monkeypatch.setenv("http_proxy", proxy.url())
@@ -292,6 +307,8 @@ def test_https_goes_through_a_tunnel(serve, session, raw_server, authority):
         ("PROXY_URL", "socks5://a.test:1080"),
         ("PROXY_URL", "http://joe:hunter2@a.test:3128"),
         ("ALLOWED_NETWORKS", ["intranet"]),
+        ("DEFAULT_REQUEST_HEADERS", {"authorization": "Bearer hunter2"}),
+        ("DEFAULT_REQUEST_HEADERS", {"X-Api-Key": "hunter2"}),
         ("HOST_ADDRESSES", {"a.test": "b.test"}),
     ],
 )

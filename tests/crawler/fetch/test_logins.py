@@ -58,7 +58,7 @@ def test_rejected_credentials_defer_the_site_and_are_not_offered_for_ever(serve,
 
 
 @pytest.mark.parametrize("at_once", [1, 8])
-@pytest.mark.parametrize("stranger", ["redirect", "form", 401, 403])
+@pytest.mark.parametrize("stranger", ["redirect", "form", "refresh header", "meta refresh", 401, 403])
 def test_a_session_that_expires_is_renewed(serve, session, stranger, at_once):
     wiki = Wiki(stranger=stranger)
     site = serve({"/robots.txt": "User-agent: *\nDisallow: /login"}, fallback=wiki)
@@ -175,6 +175,6 @@ def test_a_login_page_that_is_of_no_use_is_explained(serve, session, answer, cau
 )
 def test_a_wrong_entry_is_explained_without_its_secret(entry, cause):
     with pytest.raises(InputError, match=cause) as error:
-        read_accounts({"LOGINS": {"Wiki.test:443": entry}})
+        read_accounts({"LOGINS": {"Wiki.test:443": entry}, "TLS_CLIENT_CERTIFICATES": {}})
     assert str(error.value).startswith('LOGINS."https://wiki.test"')
     assert "hunter2" not in str(error.value)

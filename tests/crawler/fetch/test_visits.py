@@ -54,6 +54,25 @@ def test_statuses(serve, session, status, outcome, requests):
     assert len(site.paths()) == requests
 
 
+@pytest.mark.parametrize(
+    ("refresh", "body", "moves"),
+    [
+        ("0; url=/b", PAGE, True),
+        ("0.5,URL='/b'", PAGE, True),
+        ("0;/b", PAGE, True),
+        ("5; url=/b", "", True),
+        ("10; url=/b", PAGE, False),
+        ("0; url=/a#top", PAGE, False),
+        ("0; url=javascript:go()", PAGE, False),
+        ("0", PAGE, False),
+    ],
+)
+def test_a_refresh_header_is_a_temporary_redirect(serve, session, refresh, body, moves):
+    site = serve({"/a": Reply(body, headers={"refresh": refresh}), "/b": page("B")})
+    moved = [("/a", Outcome.REDIRECT_TEMP), ("/b", Outcome.SUCCESS)]
+    assert session(site.url())(site.url("/a")).story() == (moved if moves else [("/a", Outcome.SUCCESS)])
+
+
 def test_the_address_is_sent_as_it_is(serve, session):
     site = serve()
     session(site.url())(site.url("/a%2Fb/%7e|?q=a+b%20c&x=[1]"))
