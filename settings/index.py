@@ -18,8 +18,10 @@ INDEX_MAX_ANCHORS = 500
 #: bad deploy or a typo in a rule is then likelier than a real change.
 INDEX_HOLD_SHARE = 0.2
 
-#: Up to this many of a host's documents are deleted without confirmation, whatever their share.
+#: Up to this many of a host's documents are deleted without confirmation, whatever their share, unless the
+#: whole site vanishes or one page stands in for most of it.
 INDEX_HOLD_COUNT = 20
 
-#: Apply the deletions that would otherwise be held (`--confirm-deletes`).
+#: Apply the deletions that would otherwise be held (`--confirm-deletes`). It is an answer for one run: in
+#: `cobnut.toml` it would turn the hold off for good.
 INDEX_CONFIRM_DELETES = False

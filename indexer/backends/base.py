@@ -16,7 +16,7 @@ FACET_VALUES = 100
 
 @dataclass(frozen=True, slots=True)
 class Held:
-    """What a sync, or a dedup across indexes, needs to know of a document in the index."""
+    """What a sync needs to know of a document in the index."""
 
     id: str
     url: str
@@ -58,8 +58,10 @@ class Description:
 
 
 class Writer(Protocol):
+    """One call is given each id at most once. A document that is rejected keeps its old version."""
+
     def held(self, crawl: str | None) -> Iterator[Held]:
-        """Yield the documents of one crawl, or of all. An index that is missing or outdated holds none."""
+        """Yield the documents of one crawl, or of all. An index that is missing or unusable holds none."""
 
     def apply(self, documents: Iterable[Document], deletions: Iterable[str]) -> list[Rejected]:
         """Add or replace `documents` and delete by id. On return, the changes are durable and searchable."""

@@ -26,5 +26,5 @@ def run(args: Namespace) -> int:
     # With no segments nothing can be sent, and a page gives way only to one that is in the index already.
     inputs = Inputs(crawl, crawldb=args.crawldb, segments=[])
     with open_target(crawl, config, find_index(crawl.path, config)) as target:
-        target.backend.describe()  # raises if there is no index
+        target.backend.describe()  # raises for a missing or damaged index, which a sync would replace
         return run_once(args, inputs, target, config)

@@ -38,6 +38,7 @@ def gather(sql: Connection, parts: Sequence[Part], version: str) -> None:
             coalesce(digest, '') AS digest, coalesce(access, '') AS access, reason AS detail,
             nullif(nullif(canonical, ''), url) AS canonical,
             if(parsed_at IS NULL, nullif(redirect, ''), NULL) AS redirect,
+            outcome = '{Outcome.NOT_FOUND}' AND http_status IS DISTINCT FROM 200 AS says_gone,
             CASE
                 WHEN parsed_at IS NOT NULL AND noindex THEN {literal(Reason.NOINDEX)}
                 WHEN parsed_at IS NOT NULL THEN if(is_sitemap, {literal(Reason.SITEMAP)}, NULL)

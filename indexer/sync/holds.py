@@ -10,6 +10,7 @@ from crawler.store.sql import Connection, hold, literal, literals, scan
 from indexer.documents.reasons import HARMLESS, URGENT, Reason
 
 _FORMAT = r"delim '\t', header true"
+_BY_OUR_RULES = f"reason IN ({literals((Reason.FILTERED, Reason.DROPPED))})"
 
 
 def decide_deletions(sql: Connection, config: Config, listed: Path, *, midway: bool) -> None:
@@ -25,12 +26,21 @@ def decide_deletions(sql: Connection, config: Config, listed: Path, *, midway: b
         f"""
         WITH unwanted AS (
             SELECT
-                page.url, host, page.reason, page.detail, survivor,
+                page.url, host, page.reason, page.detail, survivor, visit.says_gone,
                 -- Content that lives on under another URL, as when a site moves, is no loss.
                 page.reason NOT IN ({literals(URGENT)})
-                    AND NOT coalesce(starts_with(fingerprint, heir.content_key), false) AS is_loss
-            FROM verdicts AS page JOIN held USING (url) LEFT JOIN visited AS heir ON heir.url = survivor
+                    AND NOT coalesce(starts_with(fingerprint, heir.content_key), false) AS is_loss,
+                survivor IS NULL OR count(*) OVER (PARTITION BY survivor) > 1 AS has_no_own_heir
+            FROM verdicts AS page JOIN held USING (url) JOIN visited AS visit USING (url)
+            LEFT JOIN visited AS heir ON heir.url = survivor
             WHERE page.reason NOT IN ({literals(HARMLESS)})
+        ),
+        counted AS (
+            SELECT
+                host, count(*) FILTER (is_loss) AS losses,
+                count(*) FILTER (is_loss AND has_no_own_heir AND NOT {_BY_OUR_RULES}) AS vanished,
+                count(*) FILTER (is_loss AND says_gone) AS said_gone
+            FROM unwanted GROUP BY ALL
         ),
         hosts AS (
             SELECT
@@ -38,8 +48,10 @@ def decide_deletions(sql: Connection, config: Config, listed: Path, *, midway: b
                     losses > documents * {config["INDEX_HOLD_SHARE"]}
                     -- New pages must not lift a hold by diluting it.
                     OR host IN (SELECT coalesce(host, '') FROM {_listed(listed)})
-                ) AS is_mass
-            FROM (SELECT host, count(*) FILTER (is_loss) AS losses FROM unwanted GROUP BY ALL)
+                )
+                -- However small the site: all of it has gone, or one page or redirect stands in for most.
+                OR vanished > 1 AND (vanished = documents OR vanished - said_gone > documents / 2) AS is_mass
+            FROM counted
             JOIN (SELECT host, count(*) FILTER (NOT is_new) AS documents FROM held GROUP BY ALL) USING (host)
         )
         SELECT
@@ -47,8 +59,7 @@ def decide_deletions(sql: Connection, config: Config, listed: Path, *, midway: b
             CASE
                 WHEN {confirmed} OR NOT is_loss THEN 'delete'
                 WHEN is_mass THEN 'hold'
-                WHEN {midway} AND reason NOT IN ({literals((Reason.FILTERED, Reason.DROPPED))})
-                    THEN 'postpone'
+                WHEN {midway} AND NOT {_BY_OUR_RULES} THEN 'postpone'
                 ELSE 'delete'
             END AS action
         FROM unwanted JOIN hosts USING (host)

@@ -69,8 +69,7 @@ class _Sending:
             documents, refused_before = self._built("FROM outgoing"), len(self._refusals)
             if rebuild:
                 self._note(self._backend.rebuild(plan.crawl_id, chain(documents, self._carried())))
-                rejected = f"SELECT url FROM refusals WHERE reason = {literal(Reason.REJECTED)}"
-                self._sql.execute(f"DELETE FROM held WHERE url IN ({rejected})")
+                self._forget_lost()
             else:
                 self._note(self._backend.apply(documents, ()))
             rebuild = False
@@ -101,6 +100,13 @@ class _Sending:
         for id in _ids(self._plan, kept):
             if document := self._backend.get(id):
                 yield document
+
+    def _forget_lost(self) -> None:
+        """A new index may reject a document's old version too."""
+        for refusal in self._refusals:
+            id = document_id(self._plan.crawl_id, refusal.url)
+            if refusal.reason is Reason.REJECTED and not self._backend.get(id):
+                self._sql.execute(f"DELETE FROM held WHERE url = {literal(refusal.url)}")
 
     def _record_sent(self) -> None:
         accepted = "SELECT url, fingerprint, is_new FROM outgoing ANTI JOIN refusals USING (url)"

@@ -17,3 +17,11 @@ def document(name, content="", *, crawl="one", **fields):
 def names(results):
     """Return the last part of each hit's URL."""
     return [hit.document.url.rpartition("/")[2] for hit in results.hits]
+
+
+def zero(file, start, end):
+    """Overwrite a file with zeros, between two shares of its length."""
+    data = bytearray(file.read_bytes())
+    span = slice(int(len(data) * start), int(len(data) * end))
+    data[span] = bytes(len(data[span]))
+    file.write_bytes(data)

@@ -7,15 +7,14 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
-from msgspec import DecodeError
-
 from crawler.errors import CobnutError
 from indexer.backends.base import Description, Held, Matches, Rejected, Search
+from indexer.backends.embedded.damage import Checksums, is_from_tantivy
 from indexer.backends.embedded.folder import IndexFolder, NoIndexError
 from indexer.backends.embedded.schema import KINDS
 from indexer.backends.embedded.snapshot import Snapshot
 from indexer.backends.embedded.writing import write
-from indexer.document import Document
+from indexer.document import Document, document_id
 from indexer.query.clauses import Clause, Leaf
 
 # How Rust and Python print the number of any system error but "no such file".
@@ -28,6 +27,7 @@ class EmbeddedBackend:
     def __init__(self, directory: Path) -> None:
         self._folder = IndexFolder(directory)
         self._opened: tuple[object, Snapshot] | None = None
+        self._checksums = Checksums()
 
     def check(self) -> None:
         with self._folder.locked():
@@ -44,13 +44,21 @@ class EmbeddedBackend:
     def apply(self, documents: Iterable[Document], deletions: Iterable[str]) -> list[Rejected]:
         with self._writing():
             if not self._is_usable():
-                self._replace(())
+                generation = self._folder.new_generation()
+                write(generation, (), ())
+                self._folder.publish(generation)
             return write(self._folder.current(), documents, deletions)
 
     def rebuild(self, crawl: str, documents: Iterable[Document]) -> list[Rejected]:
         with self._writing():
-            others = self.documents(but_crawl=crawl) if self._is_usable() else ()
-            return self._replace(chain(others, documents))
+            has_old, generation = self._is_usable(), self._folder.new_generation()
+            others = self.documents(but_crawl=crawl) if has_old else ()
+            rejected = write(generation, chain(others, documents), ())
+            if rejected and has_old:
+                old = (self.get(document_id(crawl, it.url)) for it in rejected)
+                write(generation, filter(None, old), ())
+            self._folder.publish(generation)
+            return rejected
 
     def search(self, search: Search) -> Matches:
         with self._reading() as snapshot:
@@ -61,6 +69,7 @@ class EmbeddedBackend:
             return snapshot.get(id)
 
     def documents(self, but_crawl: str | None = None) -> Iterator[Document]:
+        self._verify()
         with self._reading() as snapshot:
             yield from snapshot.documents(but_crawl)
 
@@ -73,6 +82,7 @@ class EmbeddedBackend:
             return snapshot.terms(field, prefix, limit, within)
 
     def describe(self) -> Description:
+        self._verify()
         count, size = self._snapshot().count, 0
         for file in self._folder.current().glob("*"):
             with suppress(FileNotFoundError):  # a writer has just merged it away
@@ -88,29 +98,31 @@ class EmbeddedBackend:
             finally:
                 self._folder.sweep()
 
-    def _replace(self, documents: Iterable[Document]) -> list[Rejected]:
-        generation = self._folder.new_generation()
-        rejected = write(generation, documents, ())
-        self._folder.publish(generation)
-        return rejected
-
     @contextmanager
     def _reading(self) -> Iterator[Snapshot]:
         snapshot = self._snapshot()
         try:
             yield snapshot
-        except (ValueError, DecodeError) as error:
-            raise CobnutError(
-                f"The index in {self._folder.path} is damaged ({error}). "
-                "Delete that folder; `cobnut index` then makes it anew from the crawl."
-            ) from error
+        except BaseException as error:
+            if isinstance(error, Exception) or is_from_tantivy(error):
+                self._verify()  # damage can cause any error
+            if not is_from_tantivy(error):
+                raise
+            raise CobnutError(f"The index in {self._folder.path} cannot answer: {error}.") from error
 
     def _is_usable(self) -> bool:
+        """On a damaged file, Tantivy's writer may abort the process, or merge the damage out of sight."""
         try:
-            self._snapshot()
+            self._verify()
         except NoIndexError:
             return False
         return True
+
+    def _verify(self) -> None:
+        """Raise `NoIndexError` unless every file is as it was written."""
+        self._snapshot()
+        if not self._checksums.agree(*self._last_commit()):
+            raise self._folder.unusable("is damaged")
 
     def _snapshot(self) -> Snapshot:
         """Return the last commit. Threads may race to open it; each then gets a whole one."""
@@ -120,7 +132,9 @@ class EmbeddedBackend:
             return opened[1]
         try:
             snapshot = Snapshot(commit[0])
-        except (OSError, ValueError) as error:
+        except BaseException as error:
+            if not (isinstance(error, OSError) or is_from_tantivy(error)):
+                raise
             if self._last_commit() != commit:  # a writer has just replaced its files
                 return self._snapshot()
             # A lack of rights or memory is no fault of the index, which must not be thrown away for it.

@@ -67,7 +67,7 @@ def test_changes_are_searchable_on_return(backend):
 
 
 def test_sending_a_document_again_leaves_one(backend):
-    backend.apply([A, A], [])
+    backend.apply([A], [])
     backend.apply([A], [])
     assert find(backend, "fruit") == ["apple"]
 

@@ -13,6 +13,7 @@ from crawler.urls.rules import Rules
 from indexer.backends.embedded import EmbeddedBackend
 from indexer.backends.embedded.folder import holds_index
 from tests.support.crawls import DROP_SECRETS, MadeCrawl, ended, fetched, url
+from tests.support.documents import zero
 from tests.support.site import page
 
 
@@ -144,6 +145,17 @@ def test_wrong_input_is_refused(crawl, run, tmp_path, args, message):
     crawl.add(fetched("/a"))
     assert message in run(*args, status=2)
     assert {path.name for path in tmp_path.iterdir()} == {"conf", "crawl"}
+
+
+def test_a_damaged_index_is_found_by_verify_and_mended_by_index(crawl, run):
+    crawl.add(*(fetched(f"/{number}") for number in range(50)))
+    run("index")
+    zero(next(crawl.dir.index.glob("*/*.idx")), 0, 0.3)
+    assert "is damaged" in run("verify", status=1)["damage"][0]
+    for command in ["clean"], ["dedup"], ["merge", "out", "crawl"]:
+        assert "is damaged" in run(*command, status=1)
+    assert run("index")["sent"] == 50
+    assert run("verify")["ok"]
 
 
 def test_an_empty_index_is_explained(crawl, run):

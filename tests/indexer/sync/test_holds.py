@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.crawls import DROP_SECRETS, MadeCrawl, ended, fetched, url
+from tests.support.site import Reply, page
 
 PATHS = [f"/{number}" for number in range(30)]
 
@@ -66,6 +67,42 @@ def test_both_limits_must_be_passed_on_one_host(tmp_path, documents, lost, held)
     befall(crawl, LOSSES["404"], PATHS[:lost] + others[:1])
     report = crawl.sync()
     assert (report.held, report.deleted) == (held, lost + 1 - held)
+
+
+@pytest.mark.parametrize(
+    ("event", "lost", "held"),
+    [
+        *((event, 4, 4) for event in LOSSES if event not in ("404", "filter", "dropped")),
+        ("one page for all", 3, 0),
+        ("404", 5, 0),
+        ("404", 6, 6),
+        ("filter", 6, 0),
+    ],
+)
+def test_a_small_site_is_held_when_all_of_it_goes_or_one_page_stands_in_for_most(tmp_path, event, lost, held):
+    crawl = indexed(tmp_path, PATHS[:5])
+    befall(crawl, LOSSES[event], [*PATHS[:5], "/"][:lost])
+    report = crawl.sync()
+    assert (report.held, report.deleted) == (held, lost - held)
+
+
+def test_a_small_site_may_move_to_new_pages(tmp_path):
+    crawl = indexed(tmp_path, PATHS[:5])
+    befall(crawl, lambda path: [ended(path, "redirect_perm", f"/v2{path}"), fetched(f"/v2{path}")], PATHS[:5])
+    assert crawl.sync().deleted == 5
+
+
+@pytest.mark.parametrize("soft_404s", [True, False])
+def test_a_maintenance_page_takes_no_document_from_a_small_site(tmp_path, cobnut, serve, soft_404s):
+    healthy = {"/": page("Home", links=PATHS[:5])} | {path: page(path, "text") for path in PATHS[:5]}
+    site = serve(healthy)
+    crawl = ["crawl", site.url(), "-delay", 0, "--refresh", "-s", f"SOFT_404_ENABLED={soft_404s}"]
+    cobnut(*crawl)
+    site.pages, site.fallback = {}, Reply(page("Maintenance", "Back soon"))
+    summary = cobnut.json(*crawl, status=3)
+    assert (summary["indexed"], "5 documents is held" in summary["attention"][0]) == (6, True)
+    site.pages = healthy
+    assert cobnut.json(*crawl)["indexed"] == 6
 
 
 def test_a_hold_outlasts_new_pages_and_failures_and_ends_when_the_site_recovers(tmp_path, index_url):

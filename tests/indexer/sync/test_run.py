@@ -4,7 +4,8 @@ import pytest
 
 from crawler.errors import InputError
 from indexer.backends.base import Rejected
-from indexer.backends.embedded import EmbeddedBackend
+from indexer.backends.embedded import EmbeddedBackend, writing
+from indexer.backends.embedded.schema import to_tantivy
 from indexer.documents.reasons import Reason
 from indexer.extension import Indexer
 from tests.support.crawls import DROP_SECRETS, DropSecrets, MadeCrawl, ended, fetched, url
@@ -161,6 +162,22 @@ def test_a_rejected_document_is_reported_once(crawl, monkeypatch):
     report = crawl.sync()
     assert (report.sent, report.attention, report.left_out) == (1, [], {Reason.REJECTED: 2})
     assert crawl.verdicts("/a")["/a"].detail == "too large"
+
+
+@pytest.mark.parametrize(("refused", "left"), [({"new"}, ["old"]), ({"new", "old"}, [])])
+def test_a_rebuild_keeps_what_it_can_of_a_rejected_document(crawl, monkeypatch, refused, left):
+    def choosy(document):
+        if document.content in refused:
+            raise ValueError("too large")
+        return to_tantivy(document)
+
+    crawl.add(fetched("/a", "old"))
+    crawl.sync()
+    crawl.add(fetched("/a", "new"))
+    monkeypatch.setattr(writing, "to_tantivy", choosy)
+    report = crawl.sync(rebuild=True)
+    assert ([it.content for it in crawl.documents().values()], report.indexed) == (left, len(left))
+    assert "too large" in report.attention[0]
 
 
 def test_changed_categories_take_effect_and_are_remembered(crawl, tmp_path):

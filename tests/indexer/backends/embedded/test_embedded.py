@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -13,8 +14,9 @@ from crawler.config.load import load_config
 from crawler.errors import CobnutError, InputError
 from indexer.backends import open_backend
 from indexer.backends.embedded import EmbeddedBackend, snapshot
+from indexer.document import document_id
 from indexer.search import Searcher
-from tests.support.documents import document, names
+from tests.support.documents import document, names, zero
 from tests.support.programs import ROOT
 
 APPLE = document("apple", "fruit")
@@ -152,6 +154,32 @@ def test_an_outdated_or_damaged_index_is_rebuilt_by_the_next_sync(folder, patter
     assert list(backend.held("one")) == []
     backend.apply([APPLE], [])
     assert_whole(folder)
+
+
+@pytest.mark.parametrize("kind", ["fast", "fieldnorm", "idx", "pos", "store", "term"])
+@pytest.mark.parametrize("part", [(0, 1), (0, 0.5), (0.3, 0.7)])
+def test_a_zeroed_file_is_named_as_damage_and_never_written_on(tmp_path, kind, part):
+    folder = tmp_path / "index"
+    EmbeddedBackend(folder).apply([document(f"p{n}", f"word{n} red wine " * 5) for n in range(300)], [])
+    zero(max(folder.glob(f"*/*.{kind}"), key=os.path.getsize), *part)
+    try:
+        searcher_of(folder).search("red wine")  # it notices only what it trips over
+    except CobnutError as error:
+        assert "is damaged" in str(error)
+    backend = EmbeddedBackend(folder)
+    with pytest.raises(CobnutError, match=r"is damaged.*cobnut index"):
+        list(backend.documents())
+    assert list(backend.held("one")) == []
+    backend.apply([APPLE], [])
+    assert_whole(folder)
+
+
+def test_a_rebuild_keeps_the_old_version_of_a_rejected_document(folder):
+    backend, old = EmbeddedBackend(folder), replace(APPLE, id=document_id("one", APPLE.url))
+    backend.rebuild("one", [old])
+    rejected = backend.rebuild("one", [replace(old, content="\ud800"), document("bad", "\ud800"), PEAR])
+    assert len(rejected) == 2
+    assert (backend.get(old.id), backend.describe().documents) == (old, 2)
 
 
 def test_a_read_only_index_can_be_searched(folder, monkeypatch):
