@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from crawler.errors import CobnutError
 from indexer.document import Document
 from indexer.query.clauses import Clause, Leaf
 
@@ -12,6 +13,10 @@ Sort = Literal["score", "newest", "oldest"]
 
 #: How many values of a facet are counted: the commonest.
 FACET_VALUES = 100
+
+
+class NoIndexError(CobnutError):
+    """There is nothing here that can be searched. A sync makes it anew."""
 
 
 @dataclass(frozen=True, slots=True)

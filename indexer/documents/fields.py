@@ -45,7 +45,7 @@ _header_date = lru_cache(maxsize=1024)(timestamp)
 class BasicFields:
     """Nutch's fields, and the headings."""
 
-    version = "1"
+    version = "2"
 
     def filter(self, document: Document, page: Page) -> Document:
         document.host = host_of(page.url)

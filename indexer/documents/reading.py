@@ -8,7 +8,7 @@ from crawler.store.segment import PART_TABLES, Part
 from crawler.store.sql import Connection, hold, scan
 from indexer.documents.page import Page
 
-_decode_fields = msgspec.json.Decoder(dict[str, str]).decode
+_decode_page = msgspec.json.Decoder(Page).decode
 
 
 def read_pages(sql: Connection, parts: Sequence[Part], chosen: str) -> Iterator[tuple[Page, str]]:
@@ -17,8 +17,12 @@ def read_pages(sql: Connection, parts: Sequence[Part], chosen: str) -> Iterator[
     hold(
         sql,
         "reading",
-        f"""SELECT visited.*, number, inlinks, fingerprint
-        FROM ({chosen}) JOIN visited USING (url) WHERE part IS NOT NULL ORDER BY part""",
+        f"""
+        SELECT
+            part, url, parsed_at, fetched_at, segment, digest, size, last_modified, access, score,
+            metadata AS seed, number, inlinks, fingerprint
+        FROM ({chosen}) JOIN visited USING (url) WHERE part IS NOT NULL ORDER BY part
+        """,
     )
     hold(
         sql,
@@ -27,44 +31,38 @@ def read_pages(sql: Connection, parts: Sequence[Part], chosen: str) -> Iterator[
     )
     sql.execute("SET preserve_insertion_order = false")
     for (position,) in sql.execute("SELECT DISTINCT part FROM reading ORDER BY part").fetchall():
-        part = parts[position]
-        rows = sql.execute(_part_query(part, position)).fetchall()
-        # A join would copy every text twice more.
-        stored = sql.execute(f"SELECT url, parsed_at, text FROM {_table(part, 'parse_text')}").fetchall()
-        texts = {(url, parsed_at): text for url, parsed_at, text in stored}
-        # A merged part may hold one parse twice.
-        for *plain, anchors, headings, metadata, seed, parsed_at, fingerprint in {
-            row[0]: row for row in rows
-        }.values():
-            page = Page(*plain)
-            page.text = texts[page.url, parsed_at]
-            page.anchors, page.headings = sorted(_lines(anchors)), _lines(headings)
-            page.metadata = _decode_fields(metadata or "{}")
+        yield from _read_part(sql, parts[position], position)
+    sql.execute("DROP TABLE reading; DROP TABLE reading_anchors")
+
+
+def _read_part(sql: Connection, part: Part, position: int) -> Iterator[tuple[Page, str]]:
+    """Cells are slow to fetch, so all but a page's text travels as one, in JSON."""
+    wanted = f"(FROM reading WHERE part = {position}) AS wanted"
+    texts = dict(
+        sql.execute(
+            f"SELECT url, text FROM {_table(part, 'parse_text')} SEMI JOIN {wanted} USING (url, parsed_at)"
+        ).fetchall()
+    )
+    rows = sql.execute(f"""
+        SELECT fingerprint, seed, to_json(struct_pack(
+            url, fetched_at, segment, digest, size, last_modified := coalesce(last_modified, ''), access,
+            score := score::DOUBLE, problem, inlinks, title, content_type, language, date, noarchive, headings,
+            anchors := coalesce(anchors, []), metadata := coalesce(metadata, MAP {{}})
+        ))
+        FROM {_table(part, "parse_data")} JOIN {wanted} USING (url, parsed_at)
+        LEFT JOIN (
+            SELECT number, list(anchor) AS anchors FROM reading_anchors WHERE part = {position} GROUP BY ALL
+        ) USING (number)
+    """).fetchall()
+    for fingerprint, seed, encoded in rows:
+        page = _decode_page(encoded)
+        if page.url in texts:  # a merged part may hold one parse twice
+            page.text = texts.pop(page.url)
+            page.anchors.sort()
             if seed:
                 page.seed_metadata = {name: str(value) for name, value in msgspec.json.decode(seed).items()}
             yield page, fingerprint
 
 
-def _part_query(part: Part, position: int) -> str:
-    """The columns follow `Page`. Lists and maps travel as one string each, which is much faster to fetch."""
-    return f"""
-        SELECT
-            url, fetched_at, segment, digest, size, coalesce(last_modified, ''), access, score,
-            data.problem, inlinks, title, content_type, language, date, noarchive,
-            anchors, array_to_string(headings, chr(10)),
-            to_json(data.metadata), reading.metadata, parsed_at, fingerprint
-        FROM {_table(part, "parse_data")} AS data JOIN reading USING (url, parsed_at)
-        LEFT JOIN (
-            SELECT number, string_agg(anchor, chr(10)) AS anchors FROM reading_anchors
-            WHERE part = {position} GROUP BY ALL
-        ) USING (number)
-        WHERE reading.part = {position}
-    """
-
-
 def _table(part: Part, name: str) -> str:
     return scan([part.table(name)], PART_TABLES[name])
-
-
-def _lines(text: str | None) -> list[str]:
-    return text.split("\n") if text else []

@@ -67,7 +67,7 @@ def spelled(found: Iterable[str]) -> str:
 
 def prepare(text: str) -> str:
     """Do what `analyzer` cannot. Most pages need nothing, and pass at the cost of a scan."""
-    if not text.isascii() and (_BEYOND_LATIN.search(text) or "\u00ad" in text):
+    if not text.isascii() and _needs_folding(text):
         text = "\n".join([line if line.isascii() else _spread(line) for line in text.split("\n")])
     if "+" in text:
         text = _PLUS_PLUS.sub(f" {PLUS_PLUS} ", text)
@@ -87,12 +87,22 @@ def fold(text: str) -> str:
 def glue(values: Iterable[str]) -> str:
     """Return one line for each value, with its words run together: `9.2. Hash Map(n)` gives `HashMap`."""
     text = prepare(_ARGUMENTS.sub("", _SECTION_NUMBER.sub("\n", "\n" + "\n".join(values))))
-    glued = text.encode().translate(None, _ASCII_SEPARATORS).decode()
+    glued = text.replace("\u00a0", "").encode().translate(None, _ASCII_SEPARATORS).decode()
     return glued if glued.isascii() else _OTHER_SEPARATORS.sub("", glued)
 
 
+def _needs_folding(text: str) -> bool:
+    if "\u00ad" in text:
+        return True
+    try:
+        text.encode("latin-1")  # a mere copy, and far faster than the search
+    except UnicodeEncodeError as error:
+        return bool(_BEYOND_LATIN.search(text, error.start))
+    return False
+
+
 def _spread(line: str) -> str:
-    return _UNSPACED_RUN.sub(_spaced, fold(line))
+    return _UNSPACED_RUN.sub(_spaced, fold(line)) if _needs_folding(line) else line
 
 
 def _spaced(run: re.Match[str]) -> str:

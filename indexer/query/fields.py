@@ -15,8 +15,10 @@ PUBLIC = "public"
 URL_HASH_BITS = 24
 
 # A short line of the text, or the start of one up to a bracket: a term in a table or a list, a function.
-# Of ASCII's punctuation, it holds only dots, hyphens and underscores.
-_LABEL = re.compile(r"\n([^\n!-,/:-@\[-^`{-~]{1,40}+)(?=[(\n])")
+# Of ASCII's punctuation, it holds only dots, hyphens and underscores. One that ends in a full stop, or has
+# many words, is a piece of a sentence.
+_LABEL = re.compile(r"\n([^\n!-,/:-@\[-^`{-~]{1,40}+)(?<!\.)(?=[(\n])")
+_LABEL_WORDS = 4
 
 _SCORE_WEIGHT = 0.3
 _WEIGHT_PER_DOUBLING = 0.07  # of the number of inlinks
@@ -41,7 +43,7 @@ def names(document: Document) -> dict[NameField, str]:
         "title_name": glue([document.title]),
         "headings_name": glue(document.headings),
         "anchor_name": glue(document.anchor),
-        "content_name": glue(_LABEL.findall(document.content)),
+        "content_name": glue([it for it in _LABEL.findall(document.content) if it.count(" ") < _LABEL_WORDS]),
     }
 
 

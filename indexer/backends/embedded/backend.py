@@ -8,9 +8,9 @@ from itertools import chain
 from pathlib import Path
 
 from crawler.errors import CobnutError
-from indexer.backends.base import Description, Held, Matches, Rejected, Search
+from indexer.backends.base import Description, Held, Matches, NoIndexError, Rejected, Search
 from indexer.backends.embedded.damage import Checksums, is_from_tantivy
-from indexer.backends.embedded.folder import IndexFolder, NoIndexError
+from indexer.backends.embedded.folder import IndexFolder
 from indexer.backends.embedded.schema import KINDS
 from indexer.backends.embedded.snapshot import Snapshot
 from indexer.backends.embedded.writing import write

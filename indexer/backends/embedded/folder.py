@@ -11,16 +11,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from crawler.errors import CobnutError, InputError
+from indexer.backends.base import NoIndexError
 from indexer.backends.embedded.schema import FORMAT
 
 _MANIFEST = "cobnut-index.json"
 _DRAFT = "cobnut-index.draft"
 _LOCK = "cobnut-index.lock"
 _GENERATION = "cobnut-generation-"
-
-
-class NoIndexError(CobnutError):
-    """There is nothing here that can be searched. A sync makes it anew."""
 
 
 def holds_index(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """Feed documents to Tantivy's writer."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import closing, suppress
 from pathlib import Path
 
 import tantivy
@@ -15,27 +15,24 @@ from indexer.query.analysis import analyzer
 # Preparing documents in Python keeps up with two threads, and no more.
 _THREADS = 2
 _HEAP_BYTES = 100_000_000
-# Tantivy queues 10,000 documents, whatever their size. A commit drains the queue, and so bounds memory.
-_CHARACTERS_PER_COMMIT = 50_000_000
+# Tantivy queues 10,000 documents, whatever their size, and every deletion. A commit frees them all.
+_BYTES_PER_COMMIT = 50_000_000
+_BYTES_PER_DELETION = 1500
 
 
 def write(generation: Path, documents: Iterable[Document], deletions: Iterable[str]) -> list[Rejected]:
     """Change a generation, or fill an empty one. After a failure, it is as its last commit left it."""
     rejected = []
-    queued = 0
     with closing(_Writer(generation)) as writer:
         for document in documents:
             try:
                 entry = to_tantivy(document)
             except (ValueError, OverflowError) as error:
                 rejected.append(Rejected(document.url, str(error)))
-                continue
-            writer.put(document.id, entry)
-            if (queued := queued + len(document.content)) > _CHARACTERS_PER_COMMIT:
-                writer.commit()
-                queued = 0
+            else:
+                writer.put(document.id, entry, len(document.content))
         for id in deletions:
-            writer.put(id, None)
+            writer.put(id, None, 0)
         writer.commit()
     return rejected
 
@@ -44,22 +41,35 @@ class _Writer:
     """Tantivy raises `ValueError` for every failure, a full disk included. This raises `CobnutError`."""
 
     def __init__(self, generation: Path) -> None:
-        self._generation = generation
-        with self._reported():
+        self._generation, self._queued = generation, 0
+        try:
             index = tantivy.Index(schema(), str(generation))
             index.register_tokenizer("words", analyzer())
+            self._had_documents = index.searcher().num_docs > 0
             self._writer = index.writer(_HEAP_BYTES, _THREADS)
             self._writer.garbage_collect_files()
+        except ValueError as error:
+            raise self._failure(error) from error
 
-    def put(self, id: str, entry: tantivy.Document | None) -> None:
-        with self._reported():
-            self._writer.delete_documents_by_term("id", id)
+    def put(self, id: str, entry: tantivy.Document | None, size: int) -> None:
+        try:
+            if self._had_documents:
+                self._writer.delete_documents_by_term("id", id)
+                self._queued += _BYTES_PER_DELETION
             if entry is not None:
                 self._writer.add_document(entry)
+                self._queued += size
+        except ValueError as error:
+            raise self._failure(error) from error
+        if self._queued > _BYTES_PER_COMMIT:
+            self.commit()
 
     def commit(self) -> None:
-        with self._reported():
+        try:
             self._writer.commit()
+        except ValueError as error:
+            raise self._failure(error) from error
+        self._queued = 0
         self._share()
 
     def close(self) -> None:
@@ -72,12 +82,8 @@ class _Writer:
         """Tantivy makes its list of segments private. Whoever may read the folder may search."""
         (self._generation / "meta.json").chmod(self._generation.stat().st_mode & 0o666)
 
-    @contextmanager
-    def _reported(self) -> Iterator[None]:
-        try:
-            yield
-        except ValueError as error:
-            raise CobnutError(
-                f"Cannot write the index in {self._generation.parent}: {error}. It is whole, as of its last "
-                "commit. If the disk is full, make room; the same command then carries on."
-            ) from error
+    def _failure(self, error: ValueError) -> CobnutError:
+        return CobnutError(
+            f"Cannot write the index in {self._generation.parent}: {error}. It is whole, as of its last "
+            "commit. If the disk is full, make room; the same command then carries on."
+        )

@@ -33,7 +33,7 @@ folder, method, largest_file = sys.argv[1:]
 if int(largest_file):
     resource.setrlimit(resource.RLIMIT_FSIZE, (int(largest_file),) * 2)
 else:
-    writing._CHARACTERS_PER_COMMIT = 2000
+    writing._BYTES_PER_COMMIT = 20_000
 pages = (document(f"new{n}", f"fresh word{n} " * 10) for n in range(3000 if int(largest_file) else 10**9))
 backend = EmbeddedBackend(Path(folder))
 print("writing", flush=True)
