@@ -46,8 +46,8 @@ def _read_part(sql: Connection, part: Part, position: int) -> Iterator[tuple[Pag
     rows = sql.execute(f"""
         SELECT fingerprint, seed, to_json(struct_pack(
             url, fetched_at, segment, digest, size, last_modified := coalesce(last_modified, ''), access,
-            score := score::DOUBLE, problem, inlinks, title, content_type, language, date, noarchive, headings,
-            anchors := coalesce(anchors, []), metadata := coalesce(metadata, MAP {{}})
+            score := score::DOUBLE, problem, inlinks, title, content_type, language, date, noarchive,
+            headings, anchors := coalesce(anchors, []), metadata := coalesce(metadata, MAP {{}})
         ))
         FROM {_table(part, "parse_data")} JOIN {wanted} USING (url, parsed_at)
         LEFT JOIN (

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from crawler.config import Config
 from crawler.store.sql import Connection, hold, literal, literals, value
-from indexer.backends.embedded.folder import NoIndexError
+from indexer.backends.base import NoIndexError
 from indexer.document import document_id
 from indexer.documents.choice import choose, gather
 from indexer.documents.reasons import HARMLESS, Reason

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, get_args
 
-from indexer.backends.base import FACET_VALUES, Description, Matches, Search
+from indexer.backends.base import FACET_VALUES, Description, Matches, NoIndexError, Search
 from indexer.backends.elastic.alias import Alias
 from indexer.backends.elastic.analyzers import language_of
 from indexer.backends.elastic.failures import ServerError, refusal
@@ -13,7 +13,6 @@ from indexer.backends.elastic.mapping import OWN_FIELDS, from_source, path, prop
 from indexer.backends.elastic.scan import EVERYTHING, scan_documents, search, term
 from indexer.backends.elastic.server import Json
 from indexer.backends.elastic.translate import Translator
-from indexer.backends.embedded.folder import NoIndexError
 from indexer.document import Document
 from indexer.query.analysis import words
 from indexer.query.clauses import Clause, Everything, Leaf, Prefix, Sum, TextField, without_rewards
