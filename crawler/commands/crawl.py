@@ -63,8 +63,11 @@ def run(args: Namespace) -> int:
 
 def _become_server(args: Namespace) -> None:
     """A new program in this process's place gives back the crawl's memory."""
+    from crawler.config.remembered import recall
+
+    index = args.index or recall(args.dir).index or None
     command = [sys.executable, "-P", "-m", "crawler.commands.main", "serve", "--dir", str(args.dir)]
-    for option, value in (("--index", args.index), ("--conf", args.conf), ("--port", args.port)):
+    for option, value in (("--index", index), ("--conf", args.conf), ("--port", args.port)):
         command += [] if value is None else [option, str(value)]
     command += [f"--set={name}={value}" for name, value in args.overrides]
     sys.stdout.flush()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from textwrap import indent
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
 from crawler.commands.output import printable
 from crawler.config import Config
@@ -62,6 +62,7 @@ class CommandParser(ArgumentParser):
         self.add_argument(
             "--dir", type=_folder, default=Path("crawl"), help="the crawl's folder (default: crawl)"
         )
+        self.set_defaults(has_crawl=True)
 
     def add_index(self) -> None:
         self.add_argument(
@@ -100,7 +101,16 @@ def overrides_from(args: Namespace, **from_options: Any) -> dict[str, Any]:
 def config_from(args: Namespace, **from_options: Any) -> Config:
     from crawler.config.load import load_config
 
-    return load_config(args.conf, overrides_from(args, **from_options))
+    return load_config(conf_from(args), overrides_from(args, **from_options))
+
+
+def conf_from(args: Namespace) -> Path | None:
+    """Return the folder that was named, or else the one that the crawl remembers."""
+    if args.conf or "has_crawl" not in args or "CONF_DIR" in dict(args.overrides):
+        return cast(Path | None, args.conf)
+    from crawler.config.remembered import conf_of
+
+    return conf_of(args.dir or Path("crawl"))
 
 
 def at_least(least: Number) -> Callable[[str], Number]:

@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from crawler.commands.options import CommandParser, at_least, overrides_from
+from crawler.commands.options import CommandParser, at_least, conf_from, overrides_from
 from crawler.commands.output import warn
 from crawler.errors import Exit
 
@@ -44,14 +44,14 @@ def run_spider(name: str, args: Namespace, arguments: Mapping[str, Any], **from_
         REDIS_URL=args.redis,
         **from_options,
     )
-    settings = Settings()
+    conf, settings = conf_from(args), Settings()
     settings.setmodule("settings", priority="project")
     settings.setdict(
         {"LOG_LEVEL": "WARNING", "LOG_FORMAT": "%(message)s", "LOG_VERSIONS": []}, priority="project"
     )
-    settings.setdict(user_settings(args.conf, overrides), priority="cmdline")
+    settings.setdict(user_settings(conf, overrides), priority="cmdline")
     process = AsyncCrawlerProcess(settings)
-    spider = drive(process, process.create_crawler(name), {**arguments, "conf": args.conf})
+    spider = drive(process, process.create_crawler(name), {**arguments, "conf": conf})
     if spider.status is Exit.INTERRUPTED:
         warn("Stopped. Run the same command again to carry on.")
     return spider

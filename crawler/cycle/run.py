@@ -9,6 +9,7 @@ from typing import Self
 
 from crawler import clock
 from crawler.config import Config
+from crawler.config.remembered import check_not_lost, recall, remember
 from crawler.config.seeds import Seed, read_seeds
 from crawler.cycle.indexing import Indexer, IndexReport
 from crawler.cycle.plans import LevelPlan, StreamPlan
@@ -68,6 +69,9 @@ class Run:
             raise InputError(
                 f"Give a seed: a URL, or a file or folder of URLs. {crawl.path} holds no crawl yet."
             )
+        if not options.seeds and not config["INDEX_URL"]:
+            config = {**config, "INDEX_URL": recall(crawl.path).index}
+        check_not_lost(crawl.path, config, repeats=not options.seeds)
         sql = resources.enter_context(connect(config))
         remembered = CrawlDb(crawl.crawldb, sql, create=True)
         rules = choose_rules(
@@ -84,6 +88,7 @@ class Run:
             indexer.check(crawl)
 
         db = resources.enter_context(CrawlDb.writing(crawl.crawldb, sql, create=True))
+        remember(crawl.path, config)
         run = cls(options, config, db, indexer)
         run._open(seeds, rules)
         return run

@@ -2,6 +2,7 @@
 
 import logging
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from scrapy.commands import crawl
@@ -9,8 +10,10 @@ from scrapy.exceptions import UsageError
 
 from crawler.commands.output import printable
 from crawler.commands.spider import drive
+from crawler.config.remembered import conf_of
 from crawler.errors import CobnutError, Exit
 from crawler.spiders.fetching import FetchingSpider
+from settings.urls import CONF_DIR
 
 logger = logging.getLogger("cobnut")
 
@@ -26,6 +29,7 @@ class Command(crawl.Command):
             super()._run_crawler(spidercls, opts)
             return
         try:
+            self._recall_conf(spidercls, opts.spargs)
             spider = drive(self.crawler_process, self._create_crawler(spidercls), opts.spargs)
         except (CobnutError, OSError) as error:
             logger.error(printable(str(error)))
@@ -36,3 +40,8 @@ class Command(crawl.Command):
             for remark in filter(None, (*summary.attention, summary.error)):
                 logger.error(printable(remark))
         self.exitcode = spider.status
+
+    def _recall_conf(self, spider: str, given: dict[str, Any]) -> None:
+        assert self.settings is not None
+        if spider == "site" and "conf" not in given and self.settings["CONF_DIR"] == CONF_DIR:
+            given["conf"] = conf_of(Path(given.get("dir", "crawl")))
