@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+import re
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -36,6 +37,8 @@ POSITIVE = frozenset(
 )
 
 _LARGEST = 2**53
+# A comma that is escaped or in brackets belongs to a regular expression, as in `[0-9]{1,3}`.
+_LIST_ITEM = re.compile(r"(?:\\.|\[[^][]*\]|\{[^{}]*\}|\([^()]*\)|[^,])+")
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _IN_WORDS = {
     bool: "true or false",
@@ -92,7 +95,7 @@ def _from_text(text: str, kind: Any) -> Any:
     if kind is bool:
         return _TRUTH.get(word.lower(), word)
     if get_origin(kind) is list and not word.startswith("["):
-        return [item.strip() for item in word.split(",") if item.strip()]
+        return [item.strip() for item in _LIST_ITEM.findall(word) if item.strip()]
     for parse in (json.loads, float):
         try:
             return parse(word)

@@ -36,9 +36,11 @@ def scrapyd(tmp_path_factory):
         checkout = folder / "checkout"
         shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "__pycache__", "tests", "crawl"))
         target = (checkout / "scrapy.cfg").read_text().replace("http://127.0.0.1:6800/", scrapyd.url)
-        login = "username = {SCRAPYD_USERNAME}\npassword = {SCRAPYD_PASSWORD}\n".format(**scrapyd.login)
-        (checkout / "scrapy.cfg").write_text(target + login)
-        Program("scrapyd-deploy", checkout)()
+        (checkout / "scrapy.cfg").write_text(target)
+        scrapyd.write_netrc(folder)
+        deploy = Program("scrapyd-deploy", checkout)
+        deploy.env["HOME"] = str(folder)
+        deploy()
         yield scrapyd
 
 

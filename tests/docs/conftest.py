@@ -104,8 +104,7 @@ def s3_url():
 @pytest.fixture
 def scrapyd_url(workplace, cobnut):
     with running_scrapyd(workplace / "scrapyd", cobnut.env) as scrapyd:
-        login = "machine 127.0.0.1 login {SCRAPYD_USERNAME} password {SCRAPYD_PASSWORD}"
-        (workplace / ".netrc").write_text(login.format(**scrapyd.login))
+        scrapyd.write_netrc(workplace)
         yield scrapyd.url.rstrip("/")
 
 

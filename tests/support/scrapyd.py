@@ -22,6 +22,10 @@ class Scrapyd:
         self.url = f"http://127.0.0.1:{self.port}/"
         self.login = {"SCRAPYD_USERNAME": "cobnut", "SCRAPYD_PASSWORD": secrets.token_hex(16)}
 
+    def write_netrc(self, home):
+        (home / ".netrc").touch(0o600)
+        (home / ".netrc").write_text("machine 127.0.0.1 login {} password {}".format(*self.login.values()))
+
     def ask(self, method, service, **fields):
         headers = urllib3.make_headers(basic_auth=":".join(self.login.values()))
         url, fields = f"{self.url}{service}.json", {"project": "cobnut", **fields}

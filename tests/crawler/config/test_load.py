@@ -64,6 +64,11 @@ def test_tables_merge_and_paths_start_at_conf(tmp_path):
     assert config["URL_REWRITE_FILE"] == str(tmp_path / "r.xml")
 
 
+@pytest.mark.parametrize("items", [["a", "b"], [r"^/[0-9]{1,3}"], ["a[,;]b", r"c\,d", "(e|,)"], []])
+def test_commas_part_a_list_but_not_a_pattern(items):
+    assert load_config(overrides={"RENDER_URLS": ", ".join(items)})["RENDER_URLS"] == items
+
+
 @pytest.mark.parametrize("name", ["LOG_FORMAT", "HTTPCACHE_ENABLED", "MY_DOWNLOAD_DELAY", "SHOP_API_KEY"])
 def test_settings_of_other_components_pass(name):
     assert load_config(overrides={name: "1"})[name] == "1"
