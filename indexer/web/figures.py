@@ -8,7 +8,7 @@ from crawler.config import Config
 from crawler.store.crawldb import HAS_FAILED, CrawlDb, Status
 from crawler.store.layout import CrawlDir
 from crawler.store.sql import Connection, connect, hold, rows
-from indexer.why.facts import Facts
+from indexer.labels import define_visible
 
 _TOP = 10
 _MOST_COLUMNS = 60
@@ -55,7 +55,8 @@ class Figures:
 
 def read_figures(crawl: CrawlDir, config: Config, labels: frozenset[str]) -> Figures:
     with connect(config) as sql:
-        facts = Facts(CrawlDb(crawl.crawldb, sql), [], labels)  # defines the view `visible`
+        CrawlDb(crawl.crawldb, sql)
+        sees_all = define_visible(sql, labels)
         hold(sql, "seen", _SEEN)
         (totals,) = rows(
             sql,
@@ -78,7 +79,7 @@ def read_figures(crawl: CrawlDir, config: Config, labels: frozenset[str]) -> Fig
             progress=progress,
             step=step,
             runs=rows(sql, f"FROM runs ORDER BY started_at DESC LIMIT {_TOP}"),
-            sees_all=facts.sees_all,
+            sees_all=sees_all,
         )
 
 

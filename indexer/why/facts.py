@@ -5,7 +5,8 @@ from typing import Any
 
 from crawler.store.crawldb import CrawlDb
 from crawler.store.segment import Part, define_part_views
-from crawler.store.sql import hold, literal, literals, rows, value
+from crawler.store.sql import literal, literals, rows, value
+from indexer.labels import define_visible
 
 Row = dict[str, Any]
 
@@ -21,17 +22,7 @@ class Facts:
         self._sql = db.sql
         self._allowed = "true" if labels is None else f"coalesce(access, '') IN ({literals(['', *labels])})"
         define_part_views(db.sql, parts)
-        # Only content carries a label. A URL with none is hidden if it is on a site with hidden pages, or
-        # was found on one, since its address alone can tell a secret.
-        db.sql.execute("CREATE MACRO origin(url) AS regexp_extract(url, '^[^/]*//[^/]*')")
-        self.sees_all = not hold(
-            db.sql, "guarded", f"SELECT DISTINCT origin(url) FROM pages WHERE NOT {self._allowed}"
-        )
-        visible = f"""{self._allowed} AND (
-            parsed_at IS NOT NULL
-            OR origin(url) NOT IN (FROM guarded) AND origin(coalesce(via, url)) NOT IN (FROM guarded)
-        )"""
-        db.sql.execute(f"CREATE VIEW visible AS FROM crawldb WHERE {self.sees_all} OR {visible}")
+        self.sees_all = define_visible(db.sql, labels)
 
     def row(self, url: str) -> Row | None:
         return next(iter(rows(self._sql, f"FROM visible WHERE url = {literal(url)}")), None)

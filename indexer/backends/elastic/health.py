@@ -5,25 +5,13 @@ from crawler.store.sql import Connection, literal, stream
 from indexer.backends.elastic.alias import Alias
 from indexer.backends.elastic.bulk import Bulk, Change
 from indexer.backends.elastic.scan import differences, scan_values, search, term
+from indexer.labels import define_labelled
 
 # Documents fall into buckets by id. Only the buckets whose sum of checksums differs are compared one by one.
 _BUCKETS = 1024
 _RUNS_BUCKET = _BUCKETS
 
-
-# A label is known only for content. Other URLs take that of their site, or of the site that led to them.
 _URLS = f"""
-    WITH labelled AS (
-        SELECT regexp_extract(url, '^[^/]*//[^/]*') AS origin, min(access) AS label
-        FROM crawldb WHERE access != '' GROUP BY origin
-    ), seen AS (
-        SELECT crawldb.*, coalesce(
-            nullif(access, ''), if(parsed_at IS NULL, coalesce(own.label, source.label), NULL), ''
-        ) AS label
-        FROM crawldb
-        LEFT JOIN labelled own ON own.origin = regexp_extract(url, '^[^/]*//[^/]*')
-        LEFT JOIN labelled source ON source.origin = regexp_extract(via, '^[^/]*//[^/]*')
-    )
     SELECT url AS key, {{
         'kind': 'url',
         'url': if(label = '', url, NULL),
@@ -34,7 +22,7 @@ _URLS = f"""
         'depth': depth, 'elapsed_ms': elapsed_ms, 'size': size, 'retries': retries,
         'attempted_at': moment(attempted_at), 'succeeded_at': moment(succeeded_at)
     }} AS fields
-    FROM seen
+    FROM (SELECT *, coalesce(labels[1], '') AS label FROM labelled)
 """
 
 # A run is recorded when it ends. Until then, its totals are those of the attempts that name it.
@@ -61,7 +49,7 @@ _RUNS = f"""
 
 
 def write_health(alias: Alias, bulk: Bulk, crawl: str, sql: Connection) -> None:
-    """Send what differs between the index and the views `crawldb` and `runs`."""
+    """Send what differs between the index and the crawldb's views."""
     if (index := alias.ensure()).is_outdated:
         alias.swap(index.name, alias.create_next())
         alias.sweep()
@@ -92,6 +80,7 @@ def _define_health(sql: Connection, crawl: str) -> None:
             FROM ({rows})
         """
 
+    define_labelled(sql)
     sql.execute(f"""
         CREATE OR REPLACE TEMP MACRO moment(at_) AS
             strftime(make_timestamp(nullif(at_, 0)), '%Y-%m-%dT%H:%M:%S.%gZ');

@@ -96,31 +96,25 @@ class ElasticReader:
 
     def _words(self, field: TextField, prefix: str, limit: int, within: Clause) -> list[tuple[str, int]]:
         query = self._query(Sum(must=(within, Prefix(field, (prefix,)))) if prefix else within)
-        needed = [
-            "url",
-            "tstamp",
-            "date",
-            *(["description", "author", "fields"] if field == "meta" else [field]),
-        ]
+        stored = ["description", "author", "fields"] if field == "meta" else [field]
         # Ids are hashes, so the first by id are a fair sample, and the same one each time.
         sample = {
             "query": query,
             "size": _SAMPLED_PAGES,
             "sort": [{"id": "asc"}],
-            "_source": {"includes": needed},
+            "track_total_hits": False,
+            "_source": {"includes": ["url", "tstamp", "date", *stored]},
         }
         seen: Counter[str] = Counter()
-        for hit in _hits(self._search(sample | {"track_total_hits": False})):
+        for hit in _hits(self._search(sample)):
             text = "\n".join(texts(from_source(hit["_source"]))[field])
             seen.update(sorted(word for word in set(words(text)) if word.startswith(prefix)))
         candidates = seen.most_common(min(limit + _SPARE_CANDIDATES, _MOST_CANDIDATES))
         if not candidates:
             return []
         each = {"filters": {"filters": {word: term(path(field), word) for word, _ in candidates}}}
-        counted = self._search({"query": query, "size": 0, "aggregations": {"words": each}})["aggregations"][
-            "words"
-        ]
-        counts = [(word, bucket["doc_count"]) for word, bucket in counted["buckets"].items()]
+        answer = self._search({"query": query, "size": 0, "aggregations": {"words": each}})
+        counts = [(word, it["doc_count"]) for word, it in answer["aggregations"]["words"]["buckets"].items()]
         return sorted((it for it in counts if it[1]), key=lambda it: (-it[1], it[0]))[:limit]
 
     def _query(self, clause: Clause) -> Json:
