@@ -38,7 +38,7 @@ def run(args: Namespace) -> int:
         )
     else:
         for redirect in redirects:
-            _show("Redirect", f"{redirect.url} ({redirect.reason})")
+            show("Redirect", f"{redirect.url} ({redirect.reason})")
         _show_fetch(fetch)
         if parse:
             _show_parse(parse, whole_text=args.dump_text)
@@ -48,40 +48,44 @@ def run(args: Namespace) -> int:
 
 
 def _show_fetch(fetch: Fetch) -> None:
-    _show("URL", fetch.url)
-    _show("Outcome", f"{fetch.outcome} ({fetch.reason})" if fetch.reason else fetch.outcome)
-    _show("Leads to", fetch.redirect)
-    _show("Declared type", fetch.content_type)
-    _show("Size", fetch.size and f"{fetch.size:,} bytes")
-    _show("MD5", fetch.digest)
-    _show("X-Robots-Tag", fetch.robots_header)
-    _show("Access label", fetch.access)
+    show("URL", fetch.url)
+    show("Outcome", f"{fetch.outcome} ({fetch.reason})" if fetch.reason else fetch.outcome)
+    show("Leads to", fetch.redirect)
+    show("Declared type", fetch.content_type)
+    show("Size", fetch.size and f"{fetch.size:,} bytes")
+    show("MD5", fetch.digest)
+    show("X-Robots-Tag", fetch.robots_header)
+    show("Access label", fetch.access)
 
 
 def _show_parse(parse: Parse, *, whole_text: bool) -> None:
-    _show("Parsed as", "sitemap" if parse.is_sitemap else parse.content_type)
-    _show("Problem", parse.problem)
-    _show("Note", parse.needs_rendering and "it looks empty without its scripts; add it to RENDER_URLS")
-    _show("Note", parse.noindex and "it asks not to be indexed")
-    _show("Title", parse.title)
-    _show("Language", parse.language)
-    _show("Date", parse.date and f"{datetime.fromtimestamp(parse.date / 1e6, UTC):%Y-%m-%d %H:%M} UTC")
-    _show("Canonical", parse.canonical)
-    _show("Refresh", parse.refresh)
+    show("Parsed as", "sitemap" if parse.is_sitemap else parse.content_type)
+    show("Problem", parse.problem)
+    show("Note", parse.needs_rendering and "it looks empty without its scripts; add it to RENDER_URLS")
+    show("Note", parse.noindex and "it asks not to be indexed")
+    show("Title", parse.title)
+    show("Language", parse.language)
+    show("Date", parse.date and f"{datetime.fromtimestamp(parse.date / 1e6, UTC):%Y-%m-%d %H:%M} UTC")
+    show("Canonical", parse.canonical)
+    show("Refresh", parse.refresh)
     for name, value in parse.metadata.items():
-        _show(name.capitalize(), value)
+        show(name.capitalize(), value)
     for sitemap in parse.sitemaps:
-        _show("Sitemap", sitemap)
-    _show("Bad links", parse.bad_links)
-    _show("Links", str(len(parse.targets)))
+        show("Sitemap", sitemap)
+    show("Bad links", parse.bad_links)
+    show("Links", str(len(parse.targets)))
     for target, anchor in zip_longest(parse.targets, parse.anchors, fillvalue=""):
         say(f"  {target}  {anchor}".rstrip())
     if whole_text:
         say(f"\n{parse.text}")
     else:
-        _show("Text", shorten(parse.text[:1000], 300, placeholder=" … (--dump-text shows all)"))
+        show("Text", start_of(parse.text))
 
 
-def _show(label: str, value: object) -> None:
+def start_of(text: str) -> str:
+    return shorten(text[:1000], 300, placeholder=" … (--dump-text shows all)")
+
+
+def show(label: str, value: object) -> None:
     if value:
         say(f"{label + ':':<14} {value}")

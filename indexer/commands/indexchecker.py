@@ -2,12 +2,13 @@
 
 from argparse import Namespace
 from dataclasses import asdict, fields
-from textwrap import shorten
 from typing import Any
 
 from crawler import clock
-from crawler.commands.options import CommandParser, config_from
-from crawler.commands.output import say, say_json, warn
+from crawler.commands.options import config_from
+from crawler.commands.output import say_json, warn
+from crawler.commands.parsechecker import add_arguments as add_arguments
+from crawler.commands.parsechecker import show, start_of
 from crawler.errors import Exit
 from crawler.records import Fetch, Parse
 from indexer.document import Document
@@ -20,13 +21,6 @@ cobnut indexchecker https://example.com/news/today.html
 cobnut indexchecker -dumpText report.docx"""
 
 _ONLY_IN_A_CRAWL = ("id", "crawl", "fingerprint", "segment", "boost", "anchor", "inlinks")
-
-
-def add_arguments(parser: CommandParser) -> None:
-    parser.add_argument("url", metavar="URL", help="a URL, or the path of a file")
-    parser.add_argument("--dump-text", action="store_true", help="print the whole text, not only its start")
-    parser.add_settings()
-    parser.add_json()
 
 
 def run(args: Namespace) -> int:
@@ -67,7 +61,7 @@ def _print(document: dict[str, Any], *, whole_text: bool) -> None:
     content, more = document.pop("content"), document.pop("fields")
     document |= {name: clock.as_text(document[name]) for name in ("tstamp", "date")}
     document |= {f"fields.{name}": value for name, value in more.items()}
-    document["content"] = content if whole_text else shorten(content[:1000], 300, placeholder=" …")
+    document["content"] = content if whole_text else start_of(content)
     for name, values in document.items():
-        for value in filter(None, values if isinstance(values, list) else [values]):
-            say(f"{name + ':':<14} {value}")
+        for value in values if isinstance(values, list) else [values]:
+            show(name, value)
