@@ -3,7 +3,7 @@
 _OFFICE = "crawler.parsers.formats.office.OfficeParser"
 _OPENDOCUMENT = "crawler.parsers.formats.opendocument.OpenDocumentParser"
 
-#: The parser for each content type, by import path. `None` turns one off. A type that is not listed is read
+#: The parser for each content type, by import path. `false` turns one off. A type that is not listed is read
 #: as plain text, XML or ZIP if that is what its bytes are.
 PARSERS: dict[str, str | None] = {
     "text/html": "crawler.parsers.html.page.HtmlParser",

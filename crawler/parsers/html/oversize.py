@@ -2,7 +2,7 @@
 
 import re
 
-FEW_TAGS = 10_000  # no nesting of so few takes long
+FEW_TAGS = 4000  # no nesting of so few takes long
 _CHUNK = 4096
 # All tags but those that hold nothing, that need no end tag, or that give the page its links and title.
 _NESTING = (

@@ -44,7 +44,8 @@ class HtmlParser:
             html = _SELF_CLOSED.sub(rb"<\1\2></\1>", html)
         few = min(FEW_TAGS, self._max_tags)
         if len(html) > few * len("<b>") and html.count(b"<") > few:
-            html = self._within_limits(html.decode(errors="replace"), parse).encode()
+            # Only tags matter here, and Latin-1 is the quickest way to text and back.
+            html = self._within_limits(html.decode("latin-1"), parse).encode("latin-1")
         tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
         root = tree.root
         assert root is not None  # HTML's rules give every input a root
