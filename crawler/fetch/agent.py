@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from crawler.config import Config
 
+HEADER_NAME = re.compile(r"[\w.-]+", re.ASCII)
+
 _ADDRESSED = re.compile(r"([\w.*-]+)\s*:\s*(.*)")
 _TAKE_A_VALUE = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
 _DIRECTIVES = {"noindex", "nofollow", "noarchive", "nosnippet", "none"}

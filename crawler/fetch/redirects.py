@@ -10,13 +10,15 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
 from crawler.config.load import config_of
-from crawler.fetch.errands import errand_of, onward
+from crawler.fetch.errands import onward
 from crawler.fetch.outcome import PERMANENT, REDIRECTS
-from crawler.fetch.visit import Hop, NotFetched, Redirected, Visit, visit_of
+from crawler.fetch.visit import Hop, NotFetched, Redirected, Visit
 from crawler.records import Outcome
 from crawler.urls.parts import host_of, origin_of
 
 _ASCII = bytes(range(0x21, 0x7F))
+_LOGIN_PATH = re.compile(r"(?<![a-z])(?:user|do)?(?:log|sign)[-_]?[io]n(?![a-z])", re.IGNORECASE)
+_PASSWORD_FIELD = re.compile(rb"""type\s?=\s?["']?password""", re.IGNORECASE)
 _REFRESH = re.compile(rb"""\s*0*+(\d*+)[\d.]*+[\s;,]++(?:url\s*=\s*)?+(["']?)(.+?)\2?""", re.IGNORECASE)
 
 
@@ -59,6 +61,12 @@ def follow(request: Request, response: Response, url: str, limit: int) -> Reques
     return following
 
 
+def _led_to_login(visit: Visit, response: Response) -> bool:
+    """A form alone is no sign, since many public pages have one in a corner."""
+    named = [bool(_LOGIN_PATH.search(url, len(origin_of(url)))) for url in (visit.task.url, visit.url)]
+    return named == [False, True] and bool(_PASSWORD_FIELD.search(response.body))
+
+
 class RedirectMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler: Any = crawler
@@ -69,10 +77,19 @@ class RedirectMiddleware:
         return cls(crawler)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        if request.meta.get("dont_redirect") or not (location := location_of(response)):
+        meta = request.meta
+        if meta.get("dont_redirect"):
             return response
-        visit = visit_of(request)
-        if visit and not errand_of(request):
+        visit = None if meta.get("errand") else meta.get("visit")
+        if not (location := location_of(response)):
+            if visit and visit.hops and _led_to_login(visit, response):
+                status = visit.hops[0].http_status
+                visit.hops.clear()
+                raise NotFetched(
+                    Outcome.ACCESS_DENIED, "it redirects to a login page; add the site to LOGINS", status
+                )
+            return response
+        if visit:
             location = self._record_hop(visit, response.status, location)
         return follow(request, response, location, self._limit)
 

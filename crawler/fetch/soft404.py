@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from hashlib import md5
 from pathlib import PurePosixPath
-from typing import Self
+from typing import NamedTuple, Self
 from urllib.parse import unquote
 
 from isal.isal_zlib import crc32
@@ -27,8 +27,9 @@ from crawler.urls.parts import origin_of
 
 REASON = "soft 404: the site answers 200 with this same page for addresses that do not exist"
 
+# Each choice begins with a letter or digit, which lets the search skip most places.
 _NOT_FOUND = re.compile(
-    r"\b404\b|not (?:be )?found|(?:n.{1,7}t|not) (?:exist|find)|no such page|no longer (?:exists|available)"
+    r"4(?<!\w4)04\b|not (?:be )?found|n.{1,7}t (?:exist|find)|no such page|no longer (?:exists|available)"
     r"|nicht gefunden|introuvable|non trouv|n(?:o|ão) encontrad|non trovat|niet gevonden|hittades inte"
     r"|nie znaleziono|не найден|見つかりません|不存在|未找到|찾을 수 없"
 )
@@ -46,8 +47,7 @@ _PROBES_PER_ORIGIN = 10
 BodyKey = tuple[int, int]
 
 
-@dataclass(frozen=True, slots=True)
-class _Sighting:
+class _Sighting(NamedTuple):
     url: str
     depth: int
     access: str
@@ -104,7 +104,7 @@ class Soft404Middleware:
         known = self._origins.get(origin)
         if (
             known
-            and _matches(known, url, page, says_so)
+            and _matches(known, url, page, key, says_so)
             and not self._is_spared(url, visit.task.depth, says_so)
         ):
             self._seen.pop((origin, key), None)
@@ -120,7 +120,7 @@ class Soft404Middleware:
                     access=twin.access,
                 )
                 for twin in twins
-                if twin.url != url and _matches(known, twin.url, page, says_so)
+                if twin.url != url and _matches(known, twin.url, page, key, says_so)
                 if not self._is_spared(twin.url, twin.depth, says_so)
             ]
             raise NotFetched(Outcome.NOT_FOUND, REASON, page.status)
@@ -175,8 +175,7 @@ def _says_not_found(body: bytes) -> bool:
     return bool(_NOT_FOUND.search(text.decode(errors="replace").lower()))
 
 
-def _matches(known: _Origin, url: str, page: Response, says_so: bool) -> bool:
-    key = _key(page)
+def _matches(known: _Origin, url: str, page: Response, key: BodyKey, says_so: bool) -> bool:
     if any(key == body and url.startswith(folder) for folder, body in known.bodies):
         return True
     if not says_so or not known.wordings:

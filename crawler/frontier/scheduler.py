@@ -76,6 +76,8 @@ class FrontierScheduler(BaseScheduler):
         self._frontier.release(visit.task, self._delay_of(visit))
 
     def _delay_of(self, visit: Visit) -> float | None:
+        if not visit.task.host:
+            return 0.0  # Files need no politeness, and a network share answers several at once.
         return max(self._delay, visit.crawl_delay or 0.0) if visit.contacted else None
 
     def _own_wait(self, host: str) -> float:

@@ -13,6 +13,7 @@ from ada_url import join_url
 
 from crawler.config import Config
 from crawler.errors import InputError
+from crawler.fetch.agent import HEADER_NAME
 from crawler.fetch.origins import configured_origin, is_index_page
 from crawler.urls.parts import host_of, origin_of
 from crawler.urls.patterns import TimedPattern
@@ -22,7 +23,6 @@ _TYPES = "basic, bearer, header, cookie, form and certificate"
 _LOGOUT = re.compile(
     r"[/=?&:!.](?:do|user|account|wp|ajax)?[-_]?(?:log|sign)[-_]?(?:out|off)(?:[/.?&;=]|$)", re.IGNORECASE
 )
-_HEADER_NAME = re.compile(r"[\w-]+", re.ASCII)
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
 # Other cookies may hold a path or an id that links need.
 _SESSION_COOKIE = re.compile(rb'(?i)(?=[^=;]*(?:sess|sid|token|auth|jwt))([^=;]+)="?([^;"]{16,})')
@@ -124,11 +124,19 @@ def read_accounts(config: Config) -> dict[str, Account]:
         try:
             accounts[origin] = Account(origin, msgspec.convert(table, Entry))
         except msgspec.ValidationError as error:
-            types = f" The types are {_TYPES}." if "type" in str(error) else ""
-            raise InputError(f'LOGINS."{origin}": {error}.{types}') from error
+            raise InputError(f'LOGINS."{origin}": {_explained(error, table)}.') from error
         if table["type"] == "certificate" and origin not in certified:
             raise InputError(f'LOGINS."{origin}": name its certificate in {_CERTIFICATES}.')
     return accounts
+
+
+def _explained(error: msgspec.ValidationError, table: dict[str, object]) -> str:
+    keys = Entry.__struct_fields__
+    if not (unknown := sorted(table.keys() - keys)):
+        return f"give its type. The types are {_TYPES}" if re.search(r"\btype`", str(error)) else str(error)
+    if isinstance(table[unknown[0]], dict):
+        return 'put the origin in quotes, as [LOGINS."https://wiki.corp.test"]'
+    return f"there is no key `{unknown[0]}`. The keys are {', '.join(keys)}"
 
 
 def _check(where: str, origin: str, entry: Entry) -> None:
@@ -138,7 +146,7 @@ def _check(where: str, origin: str, entry: Entry) -> None:
         raise InputError(f"{where}: a {entry.type} login needs a username.")
     if entry.type == "form" and not entry.url:
         raise InputError(f"{where}: a form login needs the url of the page that holds the form.")
-    if entry.type == "header" and not _HEADER_NAME.fullmatch(entry.header):
+    if entry.type == "header" and not HEADER_NAME.fullmatch(entry.header):
         raise InputError(f'{where}: a header login needs the name of its header, as header = "X-Api-Key".')
 
 

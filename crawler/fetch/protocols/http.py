@@ -20,7 +20,7 @@ from yarl import URL
 from crawler.config import Config
 from crawler.config.load import config_of
 from crawler.errors import InputError
-from crawler.fetch.agent import user_agent
+from crawler.fetch.agent import HEADER_NAME, user_agent
 from crawler.fetch.outcome import may_hold_secret, status_reason
 from crawler.fetch.protocols import encodings
 from crawler.fetch.protocols.cookies import Jar
@@ -36,6 +36,10 @@ _IDLE_CONNECTIONS = 256  # with the busy ones, well within the usual 1,024 open 
 _LARGE_BODIES_AT_ONCE = 3  # so that many endless responses together take bounded memory
 _JARS_KEPT = 20_000
 _LONGEST_HEADER = 64 * 1024
+_TLS_ADVICE = {
+    "certificate required": "; set TLS_CLIENT_CERTIFICATES",
+    "wrong version number": "; the port may speak plain http://",
+}
 
 
 class _Connector(aiohttp.TCPConnector):
@@ -185,6 +189,10 @@ class HttpHandler:
 def _default_headers(config: Config) -> CIMultiDict[str]:
     headers = CIMultiDict({"User-Agent": user_agent(config), "Accept-Encoding": encodings.ACCEPTED})
     for name, value in config["DEFAULT_REQUEST_HEADERS"].items():
+        if not (HEADER_NAME.fullmatch(name) and (value or "").isprintable()):
+            raise InputError(
+                f"DEFAULT_REQUEST_HEADERS: {name!r} is no header's name, or its value is not one line."
+            )
         if value and may_hold_secret(name.encode()):
             raise InputError(
                 f"DEFAULT_REQUEST_HEADERS would send {name} to every host that a link leads to. "
@@ -205,9 +213,9 @@ def _explained(error: Exception) -> TransportError:
         return TransportError(f"the proxy answers {status_reason(error.status)}", retries=1)
     if isinstance(error, aiohttp.ClientProxyConnectionError):
         return TransportError("the proxy cannot be reached; check PROXY_URL")
-    if tls_error := _cause(error, ssl.SSLError):
-        detail = str(getattr(tls_error, "reason", "")).lower().replace("_", " ")
-        advice = "; set TLS_CLIENT_CERTIFICATES" if "certificate required" in detail else ""
+    if tls_error := _cause(error.__cause__ or error, ssl.SSLError):
+        detail = str(getattr(tls_error, "reason", "") or "handshake broken off").lower().replace("_", " ")
+        advice = "".join(advice for sign, advice in _TLS_ADVICE.items() if sign in detail)
         return TransportError(f"TLS failed: {detail}{advice}", retries=1)
     if isinstance(error, aiohttp.ClientConnectorError):
         return TransportError(f"cannot connect: {os.strerror(error.errno or errno.ECONNRESET).lower()}")

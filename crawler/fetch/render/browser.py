@@ -1,13 +1,14 @@
 """Start Chromium when the first page needs it, cut off from the network, and again if it dies."""
 
 import asyncio
+import inspect
 import os
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from playwright.async_api import Browser, BrowserContext, Error
+from playwright.async_api import Browser, BrowserContext, BrowserType, Error
 from scrapy.settings import Settings
 from scrapy_playwright.handler import Config as PlaywrightConfig
 from scrapy_playwright.provider import PlaywrightBrowserProvider
@@ -68,6 +69,8 @@ class Chromium:
 
 
 def _launch_options(given: dict[str, Any]) -> dict[str, Any]:
+    if unknown := given.keys() - inspect.signature(BrowserType.launch).parameters:
+        raise InputError(f"PLAYWRIGHT_LAUNCH_OPTIONS: Playwright's `launch` has no option {min(unknown)}.")
     program = given.get("executable_path") or next(filter(None, map(shutil.which, _PROGRAMS)), None)
     if not program or not shutil.which(program):
         raise InputError("RENDER_URLS needs Chromium. Install it so that `chromium` is on PATH.")

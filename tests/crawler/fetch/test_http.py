@@ -210,6 +210,11 @@ def test_a_host_name_may_hold_an_underscore(serve, session, authority, monkeypat
         assert "TLS_CA_FILE" in untrusting(url).reason
 
 
+def test_https_at_a_plain_port_is_explained(raw_server, session):
+    url = raw_server(saying(HEAD + b"\r\n")).replace("http:", "https:")
+    assert "plain http://" in session(url)(url).reason
+
+
 def test_certificates_are_verified(serve, session, authority):
     site = serve({"/": PAGE}, tls=server_context(authority, "other.test"))
     untrusted = session(site.url())(site.url())
@@ -307,6 +312,8 @@ def test_https_goes_through_a_tunnel(serve, session, raw_server, authority):
         ("PROXY_URL", "socks5://a.test:1080"),
         ("PROXY_URL", "http://joe:hunter2@a.test:3128"),
         ("ALLOWED_NETWORKS", ["intranet"]),
+        ("DEFAULT_REQUEST_HEADERS", {"Accept:": "*/*"}),
+        ("DEFAULT_REQUEST_HEADERS", {"Accept": "a\nb"}),
         ("DEFAULT_REQUEST_HEADERS", {"authorization": "Bearer hunter2"}),
         ("DEFAULT_REQUEST_HEADERS", {"X-Api-Key": "hunter2"}),
         ("HOST_ADDRESSES", {"a.test": "b.test"}),

@@ -57,6 +57,17 @@ def test_rejected_credentials_defer_the_site_and_are_not_offered_for_ever(serve,
     assert [path for path in site.paths() if path != "/signin"] == ["/0", "/1", "/2"]
 
 
+@pytest.mark.parametrize(
+    ("path", "is_denied"), [("/login?next=/", True), ("/users/sign_in", True), ("/en/", False)]
+)
+def test_a_redirect_to_a_login_page_asks_for_a_login_to_be_set(serve, session, path, is_denied):
+    site = serve({"/": redirect(path), path: FORM})
+    fetch = session(site.url())
+    result = fetch(site.url())
+    assert (result.story() == [("/", Outcome.ACCESS_DENIED)] and "LOGINS" in result.reason) is is_denied
+    assert fetch(site.url(path)).outcome is Outcome.SUCCESS
+
+
 @pytest.mark.parametrize("at_once", [1, 8])
 @pytest.mark.parametrize("stranger", ["redirect", "form", "refresh header", "meta refresh", 401, 403])
 def test_a_session_that_expires_is_renewed(serve, session, stranger, at_once):
@@ -170,7 +181,9 @@ def test_a_login_page_that_is_of_no_use_is_explained(serve, session, answer, cau
         ({"type": "form", "secret_env": "SECRET", "username": "joe"}, "url"),
         ({"type": "header", "secret_env": "SECRET"}, "header"),
         ({"type": "cookie", "secret_env": "SECRET"}, "name=value"),
-        ({"type": "bearer", "secret_env": "SECRET", "lable": "staff"}, "lable"),
+        ({"type": "bearer", "secret_env": "SECRET", "lable": "staff"}, "lable.*label"),
+        ({"corp": {"test": {"type": "bearer"}}}, "in quotes"),
+        ({"type": "certificate"}, "TLS_CLIENT_CERTIFICATES"),
     ],
 )
 def test_a_wrong_entry_is_explained_without_its_secret(entry, cause):

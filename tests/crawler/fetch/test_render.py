@@ -111,9 +111,13 @@ def test_a_crawl_finds_the_text_and_the_links_that_scripts_make(serve, cobnut):
     assert cobnut.json("search", "walnut")["total"] == 2
 
 
-def test_a_missing_browser_is_named(session):
-    with pytest.raises(InputError, match="Chromium"):
-        session(RENDER_URLS=["."], PLAYWRIGHT_LAUNCH_OPTIONS={"executable_path": "/no/such/browser"})
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [({"executable_path": "/no/such/browser"}, "Chromium"), ({"sandbox": False}, "sandbox")],
+)
+def test_a_missing_browser_or_a_wrong_option_is_named(session, options, named):
+    with pytest.raises(InputError, match=named):
+        session(RENDER_URLS=["."], PLAYWRIGHT_LAUNCH_OPTIONS=options)
 
 
 def test_a_crawl_that_renders_nothing_imports_no_browser_code():
