@@ -4,6 +4,8 @@ from argparse import SUPPRESS, Namespace
 from pathlib import Path
 
 from crawler.commands.options import CommandParser
+from crawler.errors import InputError
+from crawler.store.crawldb import CrawlDb
 from crawler.store.layout import CrawlDir
 from indexer.commands.syncing import Inputs, add_sync_options, run_once, sync_config
 from indexer.search.searcher import find_index
@@ -15,16 +17,21 @@ cobnut clean -dir crawl --confirm-deletes"""
 
 
 def add_arguments(parser: CommandParser) -> None:
-    parser.add_argument("crawldb", nargs="?", type=Path, metavar="CRAWLDB", help="default: that of -dir")
+    parser.add_argument("crawldb", nargs="?", type=Path, metavar="CRAWLDB", help="or a crawl (default: -dir)")
     parser.add_argument("--no-commit", action="store_true", help=SUPPRESS)  # Nutch's; every sync commits
     add_sync_options(parser)
 
 
 def run(args: Namespace) -> int:
     config = sync_config(args)
-    crawl = CrawlDir(args.crawldb.absolute().parent if args.crawldb else args.dir)
+    crawldb = args.crawldb or CrawlDir(args.dir).crawldb
+    if CrawlDb.exists(CrawlDir(crawldb).crawldb):
+        crawldb = CrawlDir(crawldb).crawldb
+    if not CrawlDb.exists(crawldb):
+        raise InputError(f"There is no crawldb in {crawldb}. {CrawlDb.HOW_TO_MAKE}")
+    crawl = CrawlDir(crawldb.absolute().parent)
     # With no segments nothing can be sent, and a page gives way only to one that is in the index already.
-    inputs = Inputs(crawl, crawldb=args.crawldb, segments=[])
+    inputs = Inputs(crawl, crawldb=crawldb, segments=[])
     with open_target(crawl, config, find_index(crawl.path, config)) as target:
         target.backend.describe()  # raises for a missing or damaged index, which a sync would replace
         return run_once(args, inputs, target, config)

@@ -12,6 +12,7 @@ from crawler.config import Config
 from crawler.errors import Exit, InputError
 from crawler.store.crawldb import CrawlDb
 from crawler.store.layout import CrawlDir
+from crawler.store.linkdb import LinkDb
 from crawler.store.segment import Segment, segments_in
 from crawler.store.sql import connect
 from indexer.commands.syncing import (
@@ -38,7 +39,7 @@ def add_arguments(parser: CommandParser) -> None:
         nargs="*",
         type=Path,
         metavar="PATH",
-        help="INDEX CRAWLDB LINKDB SEGMENT..., or CRAWLDB SEGMENT..., or SEGMENT... (default: all of -dir)",
+        help="[INDEX] CRAWLDB [LINKDB] [SEGMENT...], or SEGMENT... (default: all of -dir)",
     )
     parser.add_argument("--linkdb", type=Path, help="take anchors from here")
     parser.add_argument("--rebuild", action="store_true", help="fill a new index, then switch to it")
@@ -67,13 +68,23 @@ def _inputs(paths: Sequence[Path], folder: Path) -> Inputs:
             return Inputs(CrawlDir(folder))
         case [crawl] if CrawlDb.exists(CrawlDir(crawl).crawldb):
             return Inputs(CrawlDir(crawl))
-        case [crawldb, *segments] if CrawlDb.exists(crawldb):
-            named = _segments(segments) if segments else None
-            return Inputs(CrawlDir(crawldb.absolute().parent), crawldb=crawldb, segments=named)
-        case [index, crawldb, linkdb, *segments] if segments and not Segment.exists(index):
-            return Inputs(CrawlDir(crawldb.absolute().parent), index, crawldb, linkdb, _segments(segments))
+        case [crawldb, *rest] if CrawlDb.exists(crawldb):
+            return _named(None, crawldb, rest)
+        case [index, crawldb, *rest] if not Segment.exists(index) and not _is_segments(crawldb):
+            return _named(index, crawldb, rest)
     named = _segments(paths)
     return Inputs(CrawlDir(named[0].path.absolute().parent.parent), segments=named)
+
+
+def _named(index: Path | None, crawldb: Path, rest: list[Path]) -> Inputs:
+    """`rest` is [LINKDB] [SEGMENT...]. A linkdb that is missing must not be taken for a segment."""
+    has_linkdb = rest and (LinkDb.exists(rest[0]) or (index and rest[1:] and not _is_segments(rest[0])))
+    linkdb = rest.pop(0) if has_linkdb else None
+    return Inputs(CrawlDir(crawldb.absolute().parent), index, crawldb, linkdb, _segments(rest) or None)
+
+
+def _is_segments(path: Path) -> bool:
+    return Segment.exists(path) or bool(segments_in(path))
 
 
 def _segments(paths: Sequence[Path]) -> list[Segment]:

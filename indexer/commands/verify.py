@@ -59,6 +59,7 @@ def _examine(crawl: CrawlDir, config: Config) -> Findings:
     from crawler.health.integrity import damaged_files, lost_content
     from crawler.store.sql import connect
     from indexer.backends.embedded.folder import holds_index
+    from indexer.search.searcher import find_index
     from indexer.sync.plan import Plan
     from indexer.sync.source import Source
     from indexer.sync.steps import skipped_steps
@@ -72,8 +73,9 @@ def _examine(crawl: CrawlDir, config: Config) -> Findings:
         found.damage += lost_content(source.crawldb, crawl)
         found.differences += skipped_steps(source)
         try:
-            with open_target(crawl, config) as target:
-                if not config["INDEX_URL"] and holds_index(crawl.index):
+            folder = find_index(crawl.path, config)
+            with open_target(crawl, config, folder) as target:
+                if not config["INDEX_URL"] and holds_index(folder):
                     target.backend.describe()  # raises for damage, which a plan takes for an empty index
                 plan = Plan(source, target, config).work_out()
                 found.documents = plan.count("held")

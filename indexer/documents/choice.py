@@ -121,6 +121,7 @@ def choose(sql: Connection) -> None:
         LEFT JOIN folded AS landing ON landing.url = redirected.target
         """,
     )
+    sql.execute("DROP TABLE candidates")
 
 
 def _hold_candidates(sql: Connection) -> None:

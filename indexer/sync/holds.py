@@ -9,7 +9,6 @@ from crawler.store import files
 from crawler.store.sql import Connection, hold, literal, literals, scan
 from indexer.documents.reasons import HARMLESS, URGENT, Reason
 
-_FORMAT = r"delim '\t', header true"
 _BY_OUR_RULES = f"reason IN ({literals((Reason.FILTERED, Reason.DROPPED))})"
 
 
@@ -79,13 +78,18 @@ def list_held(sql: Connection, path: Path, index: str, count: int) -> None:
     query = f"""SELECT url, reason, host, {literal(index)} AS "index" FROM deletions
         WHERE action = 'hold' ORDER BY url"""
     sql.execute("SET preserve_insertion_order = true")
-    sql.execute(f"COPY ({query}) TO {literal(draft.absolute())} (FORMAT csv, {_FORMAT})")
+    sql.execute(rf"COPY ({query}) TO {literal(draft.absolute())} (FORMAT csv, delim '\t', header true)")
     sql.execute("SET preserve_insertion_order = false")
     files.publish(draft, path)
 
 
 def _listed(path: Path) -> str:
+    """People open this file, and a spreadsheet may save it in any form."""
     if not path.is_file():
         return scan([], {"host": "VARCHAR"})
     name = literal(glob.escape(str(path.absolute())))
-    return rf"read_csv({name}, delim = '\t', header = true, all_varchar = true, hive_partitioning = false)"
+    return rf"""read_csv(
+        {name}, delim = '\t', header = true, auto_detect = false, ignore_errors = true, strict_mode = false,
+        columns = {{url: 'VARCHAR', reason: 'VARCHAR', host: 'VARCHAR', "index": 'VARCHAR'}},
+        hive_partitioning = false
+    )"""

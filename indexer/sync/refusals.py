@@ -4,7 +4,10 @@ A refusal holds for as long as the page's `build_key` stays the same.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+
+import duckdb
 
 from crawler.store import files
 from crawler.store.sql import Connection, hold, literal, scan, write_parquet
@@ -16,8 +19,11 @@ _COLUMNS = dict.fromkeys(("url", "reason", "detail"), "VARCHAR")
 
 
 def load_refusals(sql: Connection, path: Path | None) -> None:
-    stored = scan([path] if path and path.is_file() else [], {**_COLUMNS, "build_key": "VARCHAR"})
-    hold(sql, "refusals", f"FROM {stored} SEMI JOIN visited USING (url, build_key)")
+    """A file that is damaged is passed over, since its pages can be tried again."""
+    hold(sql, "refusals", f"FROM {scan([], _COLUMNS | {'build_key': 'VARCHAR'})}")
+    if path and path.is_file():
+        with suppress(duckdb.Error):
+            hold(sql, "refusals", f"FROM {scan([path], {})} SEMI JOIN visited USING (url, build_key)")
 
 
 def add_refusals(sql: Connection, refusals: Sequence[Refusal]) -> None:

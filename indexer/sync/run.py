@@ -114,7 +114,8 @@ class _Sending:
         self._sql.execute("""
             INSERT INTO sent SELECT url FROM accepted;
             UPDATE held SET fingerprint = accepted.fingerprint FROM accepted WHERE accepted.url = held.url;
-            INSERT INTO held BY NAME FROM accepted WHERE is_new
+            INSERT INTO held BY NAME FROM accepted WHERE is_new;
+            DROP TABLE accepted
         """)
 
     def _note(self, rejected: Iterable[Rejected]) -> bool:

@@ -80,8 +80,8 @@ def held_from(term: str) -> Held:
 
 
 def held_prefixes(documents: int) -> list[str]:
-    """Return prefixes that split the `held` terms into batches of at most some thousands."""
-    digits = next(digits for digits in range(1, 7) if documents <= 10_000 * 16**digits)
+    """Return prefixes that split the `held` terms into batches. Each costs a pass over all documents."""
+    digits = next(digits for digits in range(1, 7) if documents <= 50_000 * 16**digits)
     return [f"{number:0{digits}x}" for number in range(16**digits)]
 
 

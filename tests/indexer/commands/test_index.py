@@ -114,6 +114,30 @@ def test_the_old_tutorials_spellings(crawl, run, monkeypatch):
     assert run("search", "same")["total"] == 1
 
 
+@pytest.mark.parametrize(
+    "paths",
+    [
+        "crawl/crawldb crawl/linkdb crawl/segments",
+        "crawl/indexes crawl/crawldb crawl/segments",
+        "crawl/indexes crawl/crawldb crawl/linkdb",
+    ],
+)
+def test_paths_may_be_left_out_and_the_index_is_found_again(crawl, run, paths):
+    crawl.add(fetched("/a"))
+    assert run("index", *paths.split())["sent"] == 1
+    assert run("clean", "crawl")["indexed"] == run("verify")["documents"] == 1
+
+
+def test_a_spoilt_note_or_list_stops_no_sync(crawl, run):
+    crawl.add(fetched("/a"))
+    run("index")
+    crawl.dir.held.mkdir()
+    (crawl.dir.held / "index.tsv").write_text("url,reason\r\na,b", encoding="utf-16")
+    (crawl.dir.path / "indexing/index-refused.parquet").write_bytes(bytes(100))
+    crawl.add(fetched("/b"))
+    assert (run("index")["indexed"], crawl.dir.held.exists()) == (2, False)
+
+
 def test_a_skipped_step_is_named(crawl, run):
     crawl.add(fetched("/a"), invert=False)
     draft = Segment.draft(crawl.dir.segments, SegmentManifest(rules=Rules()))
@@ -137,6 +161,8 @@ def test_a_skipped_step_is_named(crawl, run):
         (["index", "out", "crawl/crawldb", "nowhere", "crawl/segments"], "cobnut invertlinks"),
         (["index", "crawl/segments", "crawl/crawldb", "crawl/linkdb", "crawl/segments"], "left alone"),
         (["index", "--watch", "--rebuild"], "by themselves"),
+        (["index", "out", "nowhere", "crawl/linkdb", "crawl/segments"], "no crawldb in nowhere"),
+        (["clean", "nowhere"], "no crawldb in nowhere"),
         (["dedup", "nowhere"], "no index"),
         (["merge", "out", "nowhere"], "no index"),
     ],
