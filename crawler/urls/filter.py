@@ -17,6 +17,8 @@ _TRAILING_COMMENT = re.compile(r"\s+#[^\])]*$|\s+# .*")
 # In a search it changes no verdict, but multiplies the work by the URL's length.
 _LEADING_WILDCARD = re.compile(r"^\.\*\??(?![+*?{])")
 _ESCAPED_TEXT = re.compile(r"(?:%20|%[89A-F][0-9A-F])+")
+# A normalised URL has these in lower case, so a rule with capitals there would never match.
+_SCHEME_AND_HOST = re.compile(r"^\^?https?\??://(?:[\w.-]|\\[.-])*", re.IGNORECASE)
 _HOST_NAME = re.compile(r"[a-z0-9_.-]+")
 
 
@@ -98,6 +100,7 @@ def _read_rules(text: str, source: str, make_matcher: Callable[[str, str], Match
 
 
 def _timed_matcher(pattern: str, where: str) -> Matcher:
+    pattern = _SCHEME_AND_HOST.sub(lambda found: found[0].lower(), pattern)
     search = TimedPattern(_LEADING_WILDCARD.sub("", pattern), where).search
     if pattern.isascii() and " " not in pattern:
         return search

@@ -29,7 +29,8 @@ class TimedPattern:
             # Version 1 reads Java's [a-z&&[^x]], but takes the bracket in [[] for the start of a set.
             self._pattern = regex.compile(pattern, regex.V1 if "&&[" in pattern else regex.V0)
         except (regex.error, RecursionError) as error:
-            raise InputError(f"{where}: bad regular expression: {error}.") from error
+            hint = " For any text, write .* and not * alone." if pattern.startswith("*") else ""
+            raise InputError(f"{where}: bad regular expression: {error}.{hint}") from error
         self.groups: int = self._pattern.groups
         self._where = where
         self._limit = _FIRST_LIMIT

@@ -22,7 +22,7 @@ def first_tags(html: str, limit: int) -> str:
 
 
 def too_deep(html: str, limit: int) -> bool:
-    if html.count("<") <= FEW_TAGS or not _may_be_too_deep(html, limit):
+    if not _may_be_too_deep(html, limit):
         return False
     depth = 0
     tables: list[int] = []  # the depth of each open table

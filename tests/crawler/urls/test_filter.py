@@ -27,6 +27,8 @@ def test_agrees_with_nutch(name):
         ("+/[a-z&&[^b]]$", "c", True),
         ("  + /a$  # the one page", "a", True),
         ("-/Private Docs/\n+.", "Private%20Docs/a", False),
+        ("-^HTTP://A\\.Test/HR/\n+.", "HR/a", False),
+        ("-^http://A\\.Test/HR/\n+.", "hr/a", True),
         ("-/Büro/\n+.", "B%C3%BCro/a", False),
         ("> b.test\n-.\n<\n+.", "a", True),
         ("> test\n-.\n<\n+.", "a", False),
@@ -34,6 +36,11 @@ def test_agrees_with_nutch(name):
 )
 def test_verdicts(rules, path, accepted):
     assert UrlFilter.parse(rules, "rules.txt").accepts(f"http://a.test/{path}") is accepted
+
+
+def test_a_wildcard_from_the_shell_gets_a_hint():
+    with pytest.raises(InputError, match=r"write \.\* and not"):
+        UrlFilter.parse("-*.pdf", "rules.txt")
 
 
 @pytest.mark.parametrize("line", ["^http://", "+(", "-*.pdf", "> two words"])
