@@ -48,7 +48,7 @@ EXTENSIONS_BASE = {
 FEED_MODE = "append"
 
 #: Feed formats, as `{name: import path}`, over Scrapy's. Ours give well-formed XML, and CSV with no formulas.
-FEED_EXPORTERS = {"xml": "crawler.spiders.feeds.XmlFeed", "csv": "crawler.spiders.feeds.CsvFeed"}
+FEED_EXPORTERS = {"xml": "crawler.dumps.feeds.XmlFeed", "csv": "crawler.dumps.feeds.CsvFeed"}
 
 #: Off, since it runs code.
 TELNETCONSOLE_ENABLED = False

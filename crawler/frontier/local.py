@@ -24,10 +24,11 @@ class _Host:
 class LocalFrontier:
     """A `Frontier`, and the heart of a `Supply`. Hosts stand in one line, by the time of their next turn."""
 
-    def __init__(self, *, per_host: int, on_job: Callable[[Job], None]) -> None:
+    def __init__(self, *, per_host: int, on_job: Callable[[Job], None], keeps_up: Callable[[], bool]) -> None:
+        """`keeps_up` tells whether pages are parsed as fast as they come. If not, more hosts gain nothing."""
         self.wake: Callable[[], None] = lambda: None
         self._per_host = per_host
-        self._on_job = on_job
+        self._on_job, self._keeps_up = on_job, keeps_up
         self._hosts: dict[str, _Host] = {}
         self._line: list[tuple[float, str]] = []
         self._waiting = 0
@@ -85,7 +86,7 @@ class LocalFrontier:
         return not self._waiting
 
     def ran_dry(self) -> bool:
-        return self._dry_since_ack and self._has_room
+        return self._dry_since_ack and self._has_room and self._keeps_up()
 
     async def push(self, job: Job, tasks: Sequence[Task]) -> None:
         self._on_job(job)
@@ -114,7 +115,7 @@ class LocalFrontier:
         return urls
 
     def is_hungry(self) -> bool:
-        return self._dry_since_push and self._has_room
+        return self._dry_since_push and self._has_room and self._keeps_up()
 
     def _line_up(self, name: str, host: _Host) -> None:
         if not host.in_line:

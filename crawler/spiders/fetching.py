@@ -107,8 +107,11 @@ class FetchingSpider(Spider):
 
     def keep_own_frontier(self) -> LocalFrontier:
         """Call it from `prepare`."""
-        per_host = self.config["CONCURRENT_REQUESTS_PER_DOMAIN"]
-        self.frontier = own = LocalFrontier(per_host=per_host, on_job=self.take_job)
+        self.frontier = own = LocalFrontier(
+            per_host=self.config["CONCURRENT_REQUESTS_PER_DOMAIN"],
+            on_job=self.take_job,
+            keeps_up=lambda: self._parsing < _MOST_PARSING // 4,
+        )
         return own
 
     async def work(self) -> Exit:

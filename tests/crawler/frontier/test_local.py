@@ -19,7 +19,7 @@ def test_each_task_is_leased_once_and_no_host_is_asked_too_soon(hosts, chance):
 
     async def crawl():
         nonlocal now
-        frontier = local.LocalFrontier(per_host=PER_HOST, on_job=lambda job: None)
+        frontier = local.LocalFrontier(per_host=PER_HOST, on_job=lambda job: None, keeps_up=lambda: True)
         tasks = [Task(f"http://{host}/{number}", host) for number, host in enumerate(hosts)]
         await frontier.push(Job(Rules()), tasks)
         active, leased, ended = [], [], {}
@@ -41,3 +41,14 @@ def test_each_task_is_leased_once_and_no_host_is_asked_too_soon(hosts, chance):
         asyncio.run(crawl())
     finally:
         local.monotonic = real
+
+
+def test_a_dry_host_asks_for_more_only_while_the_parsers_keep_up():
+    async def hunger(keeps_up):
+        frontier = local.LocalFrontier(per_host=1, on_job=lambda job: None, keeps_up=lambda: keeps_up)
+        await frontier.push(Job(Rules()), [Task("http://a.test/", "a.test")])
+        frontier.release(frontier.lease(), 0.0)
+        assert frontier.lease() is None
+        return frontier.is_hungry(), frontier.ran_dry()
+
+    assert (asyncio.run(hunger(True)), asyncio.run(hunger(False))) == ((True, True), (False, False))
