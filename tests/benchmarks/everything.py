@@ -27,7 +27,7 @@ from tests.support.opensearch import running
 from tests.support.programs import BIN
 from tests.support.site import Site, page
 
-#: These ask no index, and so are timed once. `{url}` and `{id}` are those of the most linked page.
+#: These ask no index, and so are timed once. `{url}` and `{id}` are those of the best linked page.
 CRAWL_COMMANDS = (
     "--help",
     "status",
@@ -169,7 +169,8 @@ def main():
             with manuals.serving(["postgresql"] if args.quick else args.manuals) as seeds:
                 crawl(large, seeds)
         with nullcontext() if args.embedded else running(JAVA) as server:
-            report(time_all(tiny, server), time_all(large, server), clock=int(args.cpu))
+            large_times = time_all(large, server)  # first, so that the tiny crawl too meets a warm server
+            report(time_all(tiny, server), large_times, clock=int(args.cpu))
 
 
 if __name__ == "__main__":
