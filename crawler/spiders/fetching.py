@@ -1,7 +1,6 @@
 """What every spider does: lease a task, fetch and parse it, and hand the result to the pipelines."""
 
 import asyncio
-import re
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from functools import cached_property
@@ -12,13 +11,12 @@ from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
-from scrapy.settings import SETTINGS_PRIORITIES
 from twisted.python.failure import Failure
 
 from crawler import clock
 from crawler.config import Config
-from crawler.config.load import config_of, user_settings
-from crawler.errors import CobnutError, Exit, InputError
+from crawler.config.load import config_of
+from crawler.errors import CobnutError, Exit
 from crawler.fetch.outcome import from_failure, from_response
 from crawler.fetch.visit import Visit
 from crawler.frontier.base import Frontier, Job
@@ -27,6 +25,7 @@ from crawler.frontier.scheduler import FrontierScheduler
 from crawler.parsers.pool import ParserPool
 from crawler.pipelines import SegmentPipeline
 from crawler.records import Fetch, Outcome, Record, Task
+from crawler.spiders.arguments import apply_conf, named
 from crawler.spiders.items import ItemsInFlight, Result
 from crawler.steps.parse import attach_parse
 from crawler.store.part_writer import PartWriter
@@ -71,32 +70,18 @@ class FetchingSpider(Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
-        # Scrapyd adds `_job`. Names are taken in any letter case, as on our own command line.
-        given = {re.sub("[-_]", "", name.lower()): value for name, value in given.items() if name[0] != "_"}
-        known = ("conf", *cls.arguments, *cls.setting_arguments)
-        if unknown := given.keys() - known:
-            raise InputError(
-                f"The spider `{cls.name}` has no argument {min(unknown)}. It takes {', '.join(known)}."
-            )
-        settings = crawler.settings
-        conf = Path(given.pop("conf")) if given.get("conf") else None
+        given = named(given, ("conf", *cls.arguments, *cls.setting_arguments), cls.name)
+        conf = given.pop("conf", None)
         overrides = {
-            name: settings[name]
-            for name in settings
-            if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]
-        }
-        overrides |= {
             setting: given.pop(name) for name, setting in cls.setting_arguments.items() if name in given
         }
-        for name, value in user_settings(conf, overrides).items():
-            settings.set(name, value, priority="cmdline")
-
+        apply_conf(crawler.settings, Path(conf) if conf else None, overrides)
         spider = super().from_crawler(crawler, *args)
-        spider.config = config_of(settings)
+        spider.config = config_of(crawler.settings)
         spider.normalizer = Normalizer.from_settings(spider.config)
         spider.policy = UrlPolicy(spider.rules, spider.config)
         spider.parsers = ParserPool(spider.config)
-        spider.prepare(**{name: value for name, value in given.items() if value is not None})
+        spider.prepare(**given)
         crawler.signals.connect(spider._on_item_dropped, signals.item_dropped)
         crawler.signals.connect(spider._on_item_error, signals.item_error)
         return spider

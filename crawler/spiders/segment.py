@@ -6,6 +6,7 @@ from typing import Any
 from crawler.cycle.onward import OnwardPlan
 from crawler.errors import Exit, InputError
 from crawler.frontier.base import Job
+from crawler.spiders.arguments import TRUTHS, one_of
 from crawler.spiders.coordinating import CoordinatingSpider
 from crawler.store.files import locked
 from crawler.store.segment import Segment
@@ -22,7 +23,7 @@ class SegmentSpider(CoordinatingSpider):
             raise InputError("Name the segment to fetch: -a segment=DIR")
         self.segment = Segment(Path(given["segment"]))
         self.segments = self.segment.path.resolve().parent
-        self._parsing_wanted = str(given.get("parsing", True)).lower() not in ("0", "false", "no")
+        self._parsing_wanted = one_of(given, "parsing", TRUTHS) is not False
 
     async def work(self) -> Exit:
         await self.fetch_all(await self.step(self._plan))

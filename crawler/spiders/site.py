@@ -1,19 +1,17 @@
 """`scrapy crawl site`, which is also `cobnut crawl`: from seeds to a searchable index."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from crawler.cycle.run import CrawlOptions, Run
 from crawler.cycle.summary import Summary
-from crawler.errors import Exit, InputError
+from crawler.errors import Exit
+from crawler.spiders.arguments import TRUTHS, one_of, seeds_in, whole_number
 from crawler.spiders.coordinating import CoordinatingSpider
 from crawler.store.layout import CrawlDir
 from crawler.store.sql import plain_errors
 from crawler.urls.rules import Scope
-
-_TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
 class SiteSpider(CoordinatingSpider):
@@ -27,13 +25,13 @@ class SiteSpider(CoordinatingSpider):
     def prepare(self, **given: Any) -> None:
         super().prepare()
         self.options = CrawlOptions(
-            seeds=_seeds(given.get("seeds", [])),
+            seeds=seeds_in(given.get("seeds", [])),
             crawl=CrawlDir(Path(given.get("dir", "crawl"))),
-            depth=_whole_number(given, "depth", least=1),
-            top_n=_whole_number(given, "topn", least=1) or 0,
-            add_days=_whole_number(given, "adddays", least=0) or 0,
-            refresh=_one_of(given, "refresh", _TRUTHS) or False,
-            scope=_one_of(given, "scope", {scope.value: scope for scope in Scope}),
+            depth=whole_number(given, "depth", least=1),
+            top_n=whole_number(given, "topn", least=1) or 0,
+            add_days=whole_number(given, "adddays", least=0) or 0,
+            refresh=one_of(given, "refresh", TRUTHS) or False,
+            scope=one_of(given, "scope", {scope.value: scope for scope in Scope}),
             filter_file=Path(given["filter"]) if given.get("filter") else None,
         )
         self.segments = self.options.crawl.segments
@@ -54,33 +52,3 @@ class SiteSpider(CoordinatingSpider):
         self.phase = "indexing"
         self.summary = await self.step(finish)
         return self.summary.status
-
-
-def _seeds(given: str | list[str]) -> list[str]:
-    """One argument can hold several seeds. URLs have commas, so among them one parts only before a scheme."""
-    if not isinstance(given, str):
-        return given
-    if _is_path(given):
-        return [given]
-    return re.split(r"\s*,\s*(?=[a-z]+://)|\s+" if "://" in given else r"[\s,]+", given.strip())
-
-
-def _is_path(text: str) -> bool:
-    return "://" not in text and Path(text).exists()
-
-
-def _whole_number(given: dict[str, Any], name: str, *, least: int) -> int | None:
-    if name not in given:
-        return None
-    text = str(given[name])
-    if not re.fullmatch(r"[0-9]{1,15}", text) or int(text) < least:
-        raise InputError(f"{name} must be a whole number from {least} up, not `{text}`.")
-    return int(text)
-
-
-def _one_of(given: dict[str, Any], name: str, choices: dict[str, Any]) -> Any:
-    if name not in given:
-        return None
-    if (text := str(given[name]).lower()) not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not `{text}`.")
-    return choices[text]

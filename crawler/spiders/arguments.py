@@ -1,0 +1,56 @@
+"""A spider's `-a` arguments, which Scrapy and scrapyd hand over as text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from scrapy.settings import SETTINGS_PRIORITIES, Settings
+
+from crawler.config.load import user_settings
+from crawler.errors import InputError
+
+TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+
+
+def named(given: Mapping[str, Any], known: Sequence[str], spider: str) -> dict[str, Any]:
+    """Names are taken in any letter case, as on our own command line. Scrapyd adds `_job`."""
+    given = {re.sub("[-_]", "", name.lower()): value for name, value in given.items() if name[0] != "_"}
+    if unknown := given.keys() - known:
+        raise InputError(
+            f"The spider `{spider}` has no argument {min(unknown)}. It takes {', '.join(known)}."
+        )
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def apply_conf(settings: Settings, conf: Path | None, overrides: Mapping[str, Any]) -> None:
+    """Give Scrapy what the conf folder says, below `-s` and the overrides."""
+    top = SETTINGS_PRIORITIES["cmdline"]
+    on_command_line = {name: settings[name] for name in settings if settings.getpriority(name) == top}
+    settings.setdict(user_settings(conf, {**on_command_line, **overrides}), priority=top)
+
+
+def seeds_in(given: str | list[str]) -> list[str]:
+    """One argument can hold several seeds. URLs have commas, so among them one parts only before a scheme."""
+    if not isinstance(given, str):
+        return given
+    if "://" in given:
+        return re.split(r"\s*,\s*(?=[a-z]+://)|\s+", given.strip())
+    return [given] if Path(given).exists() else re.split(r"[\s,]+", given.strip())
+
+
+def whole_number(given: Mapping[str, Any], name: str, *, least: int) -> int | None:
+    if name not in given:
+        return None
+    text = str(given[name])
+    if not re.fullmatch(r"[0-9]{1,15}", text) or int(text) < least:
+        raise InputError(f"{name} must be a whole number from {least} up, not `{text}`.")
+    return int(text)
+
+
+def one_of(given: Mapping[str, Any], name: str, choices: Mapping[str, Any]) -> Any:
+    if name not in given:
+        return None
+    if (text := str(given[name]).lower()) not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not `{text}`.")
+    return choices[text]
