@@ -49,7 +49,6 @@ class RedisSupply:
             from crawler.cluster import bucket
 
             self._bucket = bucket.Bucket(config["CLUSTER_BUCKET"])
-        self._pulse: Pulse | None = None
         self._tasks: dict[str, Task] = {}
         self._unsent: deque[str] = deque()
         self._done: list[Task] = []
@@ -77,10 +76,7 @@ class RedisSupply:
 
     async def close(self) -> None:
         """Send the workers away, wait for their last parts, and leave nothing behind."""
-        if not self._pulse:
-            return
-        pulse, self._pulse = self._pulse, None
-        await pulse.stop()
+        await self._pulse.stop()
         await self._frontier.close()
         with suppress(RedisError):
             deadline = monotonic() + _FAREWELL
@@ -101,7 +97,6 @@ class RedisSupply:
                 logger.warning("%s The folder %s stays in it.", error, self._marker.crawl)
 
     async def push(self, job: Job, tasks: Sequence[Task]) -> None:
-        assert self._pulse
         self._spider.take_job(job)
         if job != self._notice.job:
             self._notice, self._is_notice_sent = msgspec.structs.replace(self._notice, job=job), False

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from crawler.commands.options import CommandParser, at_least
 from crawler.commands.output import say, say_json, warn
 from crawler.commands.spider import add_fetch_options, run_spider
-from crawler.errors import Exit
+from crawler.errors import Exit, InputError
 
 EXAMPLE = """\
 cobnut crawl https://docs.example.com/ -depth 3
@@ -41,6 +41,8 @@ def add_arguments(parser: CommandParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    if args.port is not None and not args.serve:
+        raise InputError("--port is the search page's. Add --serve, or put a site's port in its URL.")
     arguments = {
         name: getattr(args, name)
         for name in ("seeds", "dir", "depth", "top_n", "scope", "filter", "adddays", "refresh")

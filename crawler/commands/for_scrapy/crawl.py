@@ -1,6 +1,8 @@
 """`scrapy crawl`, with our messages and exit statuses."""
 
 import logging
+import sys
+import zipfile
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -29,6 +31,7 @@ class Command(crawl.Command):
             super()._run_crawler(spidercls, opts)
             return
         try:
+            _check_no_egg_is_hidden()
             self._recall_conf(spidercls, opts.spargs)
             spider = drive(self.crawler_process, self._create_crawler(spidercls), opts.spargs)
         except (CobnutError, OSError) as error:
@@ -45,3 +48,13 @@ class Command(crawl.Command):
         assert self.settings is not None
         if spider == "site" and "conf" not in given and self.settings["CONF_DIR"] == CONF_DIR:
             given["conf"] = conf_of(Path(given.get("dir", "crawl")))
+
+
+def _check_no_egg_is_hidden() -> None:
+    """scrapyd puts an egg last on the path, so a job would run an installed Cobnut in its place."""
+    for egg in (entry for entry in sys.path if entry.endswith(".egg") and zipfile.is_zipfile(entry)):
+        if zipfile.Path(egg, "crawler/spiders/site.py").exists() and not Path(__file__).is_relative_to(egg):
+            raise CobnutError(
+                f"The Cobnut in {Path(__file__).parents[3]} hides the one in {egg}. "
+                "Uninstall it, or delete the egg with scrapyd's delproject.json."
+            )

@@ -1,5 +1,7 @@
 """What all commands share."""
 
+import zipfile
+
 import pytest
 
 from crawler.commands.main import main, parse_command
@@ -40,6 +42,17 @@ def test_spellings_of_an_option(option):
 
 def test_scrapy_names_the_spiders_that_there_are(scrapy):
     assert "segment, site, worker" in scrapy("crawl", "cobnut", status=2).stderr
+
+
+def test_a_deployed_egg_is_not_passed_over(scrapy, tmp_path):
+    with zipfile.ZipFile(tmp_path / "new.egg", "w") as egg:
+        egg.writestr("crawler/spiders/site.py", "")
+    scrapy.env["PYTHONPATH"] += f":{tmp_path / 'new.egg'}"
+    assert "hides the one in" in scrapy("crawl", "site", status=1).stderr
+
+
+def test_a_port_is_for_serving(capsys):
+    assert main(["crawl", "--port", "8000"]) == 2 and "Add --serve" in capsys.readouterr().err
 
 
 def test_a_page_cannot_steer_the_terminal():
