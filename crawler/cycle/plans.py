@@ -186,7 +186,7 @@ class StreamPlan(_RunPlan):
                 SELECT
                     *, coalesce(tasks, 0) + row_number() OVER (PARTITION BY host ORDER BY depth, url) AS turn
                 FROM {fetchable(self._within(self.depth), self.config)}
-                ANTI JOIN in_hand USING (url) LEFT JOIN held USING (host)
+                LEFT JOIN held USING (host) ANTI JOIN in_hand USING (url)
                 ORDER BY turn, host LIMIT {max(0, 2 * size - len(in_hand))}
             )
             QUALIFY turn <= {_HOST_FLOOR} OR row_number() OVER (ORDER BY turn, host) <= {size - len(in_hand)}

@@ -6,8 +6,8 @@ from crawler.config import Config
 from crawler.records import Task
 from crawler.steps.generate import first_visits
 from crawler.store.crawldb import CrawlDb
-from crawler.store.segment import PART_TABLES, Part, Segment
-from crawler.store.sql import literals, rows, scan
+from crawler.store.segment import Part, Segment, part_rows
+from crawler.store.sql import literals, rows
 from crawler.urls.parts import host_of
 from crawler.urls.policy import UrlPolicy
 
@@ -56,10 +56,7 @@ class Shortcut:
 
     def _links_in(self, parts: list[Part]) -> dict[str, int]:
         """Return the accepted links with their depths, or none if any record is not a plain page."""
-        fetches, parses = (
-            scan([part.table(name) for part in parts], PART_TABLES[name])
-            for name in ("crawl_fetch", "crawl_parse")
-        )
+        fetches, parses = part_rows(parts, "crawl_fetch"), part_rows(parts, "crawl_parse")
         pages = rows(
             self._db.sql,
             f"""SELECT depth, targets,

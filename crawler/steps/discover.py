@@ -1,44 +1,78 @@
 """Which links lead into the crawl, and what they tell about their targets."""
 
-from crawler.store.crawldb import PAGES, URLS, CrawlDb
-from crawler.store.sql import Connection, hold, hold_lists
+from itertools import filterfalse
+
+from crawler.steps.opic import SHARE
+from crawler.steps.scoring import Flow
+from crawler.store.crawldb import PAGES, SCORE, URLS, CrawlDb
+from crawler.store.sql import Connection, hold, hold_answers, joins_as_written
 from crawler.urls.policy import UrlPolicy
 
-_BATCH = 100_000
+_PATHS = 2**32
+_HOPS = "if(cost = 0, hops + 1, 0)"
 
 #: `host_of`, in SQL.
 HOST = """if(contains(url, '//['),
     split_part(split_part(url, '[', 2), ']', 1), split_part(split_part(url, '/', 3), ':', 1))"""
 
 
-def judge(sql: Connection, urls: str, policy: UrlPolicy) -> None:
-    """Fill the table `rejected(url, reason)` from a query of one column. Each distinct URL is tried once."""
-    count = hold(sql, "candidates", f"SELECT DISTINCT url FROM ({urls}) AS given (url)")
-    sql.execute("CREATE OR REPLACE TEMP TABLE rejected (url VARCHAR, reason VARCHAR)")
-    for start in range(0, count, _BATCH):
-        batch = sql.execute(
-            f"SELECT url FROM candidates WHERE rowid BETWEEN {start} AND {start + _BATCH - 1}"
-        )
-        if rejected := [url for (url,) in batch.fetchall() if not policy.accepts(url)]:
-            reasons = [policy.rejection(url) for url in rejected]
-            hold_lists(sql, "rejected_batch", {"url": "VARCHAR", "reason": "VARCHAR"}, rejected, reasons)
-            sql.execute("INSERT INTO rejected FROM rejected_batch")
-    sql.execute("DROP TABLE candidates")
+def judge(sql: Connection, urls: str, policy: UrlPolicy) -> int:
+    """Fill the table `rejected(url, reason)` from a query of one column, and return its size."""
+
+    def reasons(batch: list[str]) -> dict[str, str | None]:
+        return {url: policy.rejection(url) for url in filterfalse(policy.accepts, batch)}
+
+    return hold_answers(sql, "rejected", "reason", urls, reasons)
+
+
+def add_discoveries(db: CrawlDb, links: str, flow: Flow | None) -> None:
+    """Add to `urls` what `states` and their new links tell.
+
+    A depth and the number of the page that gives it travel as one integer, since the least of some texts
+    cannot be worked out on disk.
+    """
+    edges = flow.edges if flow else f"(SELECT *, NULL AS fraction FROM {links} WHERE accepted)"
+    givers = "LEFT JOIN givers USING (url)" if flow else ", (SELECT NULL AS cash)"
+    hold(
+        db.sql,
+        "senders",
+        f"""SELECT url, linked_depth, hops, cash, row_number() OVER (ORDER BY url) AS number
+        FROM (FROM states WHERE relinked) {givers}""",
+    )
+    facts = f"""
+        SELECT
+            target AS url, (linked_depth + cost) * {_PATHS} + number AS path, {_HOPS} AS hops,
+            {SHARE} AS score, NULL::{SCORE} AS cash
+        FROM {edges} JOIN senders ON url = source
+        UNION ALL BY NAME SELECT url, depth * {_PATHS} + {_PATHS - 1} AS path, hops FROM states
+        {f"UNION ALL BY NAME {flow.facts}" if flow and flow.facts else ""}
+    """
+    merged = ", ".join(f"{URLS.merges[name]} AS {name}" for name in ("hops", "score", "cash"))
+    # Grouped apart from the sorting, so that each has all the memory.
+    with joins_as_written(db.sql):
+        count = hold(db.sql, "found", f"SELECT url, min(path) AS path, {merged} FROM ({facts}) GROUP BY url")
+    discoveries = f"""
+        SELECT found.*, {HOST} AS host, path // {_PATHS} AS depth, via
+        FROM found LEFT JOIN (SELECT number, url AS via FROM senders) ON number = path % {_PATHS}
+    """
+    if flow and flow.only_to_new_urls:
+        discoveries = f"""
+            SELECT found.* REPLACE (if(urls.url IS NULL, found.score, 0) AS score)
+            FROM ({discoveries}) AS found LEFT JOIN urls USING (url)
+        """
+    db.add(URLS, discoveries, distinct=True, expected=count)
+    db.sql.execute("DROP TABLE found")
 
 
 def targets_of(links: str, sources: str) -> str:
     """Return facts for `urls` from the accepted links of `sources(url, depth, hops)`."""
-    return f"SELECT *, {HOST} AS host FROM ({paths_to(links, sources)})"
-
-
-def paths_to(links: str, sources: str) -> str:
-    """`targets_of` less the host, so that numbers may stand for URLs."""
     return f"""
-        SELECT
-            target AS url, depth + cost AS depth, min(source) AS via, min(if(cost = 0, hops + 1, 0)) AS hops
-        FROM {links} JOIN {sources} AS sources ON sources.url = source
-        WHERE accepted
-        GROUP BY 1, 2
+        SELECT *, {HOST} AS host FROM (
+            SELECT target AS url, depth + cost AS depth, min(source) AS via, min({_HOPS}) AS hops
+            FROM {links} JOIN {sources} AS sources ON sources.url = source
+            WHERE accepted
+            GROUP BY 1, 2
+        )
     """
 
 

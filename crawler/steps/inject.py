@@ -94,6 +94,7 @@ def add_seeds(db: CrawlDb, seeds: str, config: Config, *, overwrite: bool = Fals
         WHERE {overwrite} OR old_score IS NULL
         """,
         distinct=True,
+        expected=value(db.sql, f"SELECT count(*) FROM {seeds}"),
     )
 
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from crawler.steps.states import CLEARING
 from crawler.store.linkdb import LINKDB, SOURCES, LinkDb
-from crawler.store.segment import Segment, define_part_views, parts_of
-from crawler.store.sql import hold
+from crawler.store.pieces import link_batches
+from crawler.store.segment import Part, Segment, define_part_views, part_rows, parts_of
+from crawler.store.sql import hold, literals
 
 
 def invertlinks(db: LinkDb, segments: Sequence[Segment]) -> int:
@@ -27,15 +28,18 @@ def invertlinks(db: LinkDb, segments: Sequence[Segment]) -> int:
         WHERE fetched_at + revision > coalesce(old.seen_at, 0)
         """,
     )
-    db.add(
-        LINKDB,
-        """
-        SELECT url AS source, unnest(targets) AS target, unnest(anchors) AS anchor
-        FROM crawl_parse SEMI JOIN new_sources USING (url, parsed_at, part)
-        UNION ALL BY NAME SELECT url AS source FROM new_sources WHERE was_seen
-        """,
-    )
+    with db.staging(LINKDB, [_links_in(batch) for batch in link_batches(db.sql, parts)]) as links:
+        db.add_staged(links)
     db.add(SOURCES, "SELECT url AS source, seen_at FROM new_sources")
     db.manifest.parts.update(part.name for part in parts)
     db.commit()
     return count
+
+
+def _links_in(parts: Sequence[Part]) -> str:
+    sources = f"(FROM new_sources WHERE part IN ({literals(part.name for part in parts)}))"
+    return f"""
+        SELECT url AS source, unnest(targets) AS target, unnest(anchors) AS anchor
+        FROM {part_rows(parts, "crawl_parse")} SEMI JOIN {sources} USING (url, parsed_at, part)
+        UNION ALL BY NAME SELECT url AS source FROM {sources} WHERE was_seen
+    """

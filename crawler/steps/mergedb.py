@@ -7,7 +7,8 @@ from crawler.config import Config
 from crawler.steps.generate import key_of
 from crawler.store.crawldb import EXCLUDED, LASTMODS, LINKS, PAGES, RUNS, URLS, CrawlDb
 from crawler.store.merging import side_by_side
-from crawler.store.sql import hold
+from crawler.store.pieces import key_ranges
+from crawler.store.sql import Connection, hold, scan
 from crawler.urls.roots import outermost
 from crawler.urls.rules import Rules, Scope, choose_rules, with_injected
 
@@ -39,25 +40,9 @@ def merged_rules(
 
 def merge_crawldbs(db: CrawlDb, inputs: Sequence[CrawlDb], rules: Rules) -> None:
     """Fill an empty crawldb. The caller commits."""
-    urls, pages = side_by_side(inputs, URLS), side_by_side(inputs, PAGES)
-    # Most URLs are in one input only, and pass straight through.
-    hold(db.sql, "shared", f"SELECT url FROM {urls} GROUP BY url HAVING count(*) > 1")
-    # An attempt that brought no news, in a crawldb with no content for the URL, hides nothing.
-    informed = "parsed_at IS NOT NULL OR outcome NOT IN ('failed', 'deferred', 'not_modified')"
-    hold(db.sql, "contenders", f"FROM {urls} SEMI JOIN shared USING (url)")
-    news = f"SELECT url, input, {informed} AS informed, attempted_at, revision FROM {pages}"
-    hold(db.sql, "contenders", f"FROM contenders LEFT JOIN ({news}) USING (url, input)")
-    newest_first = "informed DESC, attempted_at DESC, revision DESC, injected_at DESC, input DESC"
-    place = f"row_number() OVER (PARTITION BY url ORDER BY {newest_first})"
-    hold(db.sql, "contenders", f"SELECT *, {place} = 1 AS won FROM contenders")
-    hold(db.sql, "winners", "SELECT url, input FROM contenders WHERE won")
-    hold(db.sql, "merged_urls", _combined("FROM contenders"))
-    db.sql.execute(
-        f"INSERT INTO merged_urls SELECT * EXCLUDE (input) FROM {urls} ANTI JOIN shared USING (url)"
-    )
-    db.replace(URLS, "FROM merged_urls")
-    for name in ("contenders", "merged_urls", "shared"):
-        db.sql.execute(f"DROP TABLE {name}")
+    hold(db.sql, "winners", f"FROM {scan([], {'url': 'VARCHAR', 'input': 'INTEGER'})}")
+    ranges = key_ranges(db.sql, [file for given in inputs for file in given.files_of(URLS)], URLS.key)
+    db.replace(URLS, (_merged_urls(db.sql, inputs, within) for within in ranges))
     for table in (PAGES, LINKS, EXCLUDED):
         db.replace(
             table,
@@ -71,6 +56,29 @@ def merge_crawldbs(db: CrawlDb, inputs: Sequence[CrawlDb], rules: Rules) -> None
             QUALIFY row_number() OVER (PARTITION BY {table.key} ORDER BY {newest} DESC) = 1""",
         )
     _merge_manifests(db, inputs, rules)
+
+
+def _merged_urls(sql: Connection, inputs: Sequence[CrawlDb], within: str) -> str:
+    """Return the rows for a range of URLs, and note in `winners` whose other tables count for each."""
+    urls, pages, excluded = (side_by_side(inputs, table, within) for table in (URLS, PAGES, EXCLUDED))
+    # Most URLs are in one input only, and pass straight through.
+    hold(sql, "shared", f"SELECT url FROM {urls} GROUP BY url HAVING count(*) > 1")
+    # An attempt that brought no news, in a crawldb with no content for the URL, hides nothing.
+    informed = "parsed_at IS NOT NULL OR outcome NOT IN ('failed', 'deferred', 'not_modified')"
+    hold(sql, "news", f"SELECT url, input, {informed} AS informed, attempted_at, revision FROM {pages}")
+    newest_first = "informed DESC, attempted_at DESC, revision DESC, injected_at DESC, input DESC"
+    hold(
+        sql,
+        "contenders",
+        f"""SELECT *, row_number() OVER (PARTITION BY url ORDER BY {newest_first}) = 1 AS won
+        FROM {urls} SEMI JOIN shared USING (url) LEFT JOIN news USING (url, input)""",
+    )
+    sql.execute(f"""
+        INSERT INTO winners SELECT url, input FROM contenders
+        WHERE won AND url IN (SELECT url FROM news UNION ALL SELECT url FROM {excluded})
+    """)
+    alone = f"SELECT * EXCLUDE (input) FROM {urls} ANTI JOIN shared USING (url)"
+    return f"{_combined('FROM contenders')} UNION ALL {alone}"
 
 
 def _combined(rows: str) -> str:

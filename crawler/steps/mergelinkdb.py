@@ -33,8 +33,8 @@ def merge_linkdbs(
         judge_by_filter(db.sql, _BOTH_ENDS, config)
         db.replace(
             LINKDB,
-            "FROM linkdb ANTI JOIN rejected ON rejected.url = source "
-            "ANTI JOIN rejected AS unwanted ON unwanted.url = target",
+            "FROM linkdb WHERE source NOT IN (SELECT url FROM rejected) "
+            "AND target NOT IN (SELECT url FROM rejected)",
         )
     if limit := config["MAX_INLINKS"]:
         _cap_inlinks(db, limit)

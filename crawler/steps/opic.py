@@ -3,6 +3,9 @@
 from crawler.store.crawldb import MAX_SCORE, SCORE
 from crawler.store.sql import Connection, hold
 
+#: What a link brings its target.
+SHARE = f"(cash::DOUBLE * fraction)::{SCORE}"
+
 _LONGEST_REDIRECT_CHAIN = 10
 
 
@@ -19,7 +22,7 @@ def fractions(links: str) -> str:
 def shares(edges: str, givers: str) -> str:
     """Return `(url, score)` for the targets of `givers(url, cash)`. `edges` holds `fractions`."""
     return f"""
-        SELECT target AS url, least(sum((cash::DOUBLE * fraction)::{SCORE}), {MAX_SCORE})::{SCORE} AS score
+        SELECT target AS url, least(sum({SHARE}), {MAX_SCORE})::{SCORE} AS score
         FROM {edges} JOIN {givers} AS givers ON givers.url = source
         GROUP BY target
     """

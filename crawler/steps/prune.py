@@ -4,12 +4,10 @@ from crawler.config import Config
 from crawler.steps.discover import HOST, judge
 from crawler.steps.refilter import apply_rules
 from crawler.store.crawldb import EXCLUDED, LASTMODS, LINKS, PAGES, URLS, CrawlDb
-from crawler.store.sql import Connection, hold, hold_lists, value
+from crawler.store.sql import Connection, hold, hold_answers
 from crawler.urls.normalize import Normalizer
 from crawler.urls.policy import UrlPolicy
 from crawler.urls.rules import choose_rules, with_injected
-
-_BATCH = 100_000
 
 
 def judge_by_filter(sql: Connection, urls: str, config: Config) -> None:
@@ -26,17 +24,11 @@ def respell(sql: Connection, urls: str, config: Config) -> int:
     `normal` is NULL for a URL that has none.
     """
     normalize = Normalizer.from_settings(config).normalize
-    count = hold(sql, "spellings", f"SELECT DISTINCT url FROM ({urls}) AS given (url)")
-    sql.execute("CREATE OR REPLACE TEMP TABLE respelled (url VARCHAR, normal VARCHAR)")
-    for start in range(0, count, _BATCH):
-        batch = sql.execute(f"SELECT url FROM spellings WHERE rowid BETWEEN {start} AND {start + _BATCH - 1}")
-        if pairs := [(url, normal) for (url,) in batch.fetchall() if (normal := normalize(url)) != url]:
-            hold_lists(
-                sql, "respelled_batch", {"url": "VARCHAR", "normal": "VARCHAR"}, *zip(*pairs, strict=True)
-            )
-            sql.execute("INSERT INTO respelled FROM respelled_batch")
-    sql.execute("DROP TABLE spellings")
-    return int(value(sql, "SELECT count(*) FROM respelled"))
+
+    def changes(batch: list[str]) -> dict[str, str | None]:
+        return {url: normal for url in batch if (normal := normalize(url)) != url}
+
+    return hold_answers(sql, "respelled", "normal", urls, changes)
 
 
 def with_respelled(rows: str, column: str) -> str:

@@ -1,13 +1,13 @@
 """How far a segment has come."""
 
-from crawler.store.segment import PART_TABLES, Segment, fetchlist_rows
-from crawler.store.sql import Connection, scan, value
+from crawler.store.segment import Segment, fetchlist_rows, part_rows
+from crawler.store.sql import Connection, value
 
 UNPARSED = "outcome = 'success' AND parsed_at = 0"
 
 
 def fetches_of(segment: Segment) -> str:
-    return scan([part.table("crawl_fetch") for part in segment.parts()], PART_TABLES["crawl_fetch"])
+    return part_rows(segment.parts(), "crawl_fetch")
 
 
 def not_fetched(segment: Segment) -> str:

@@ -1,13 +1,13 @@
 """Keep the crawldb's scores in step with its links."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 from crawler.config import Config
 from crawler.plugins import build
 from crawler.steps import opic
-from crawler.steps.outlinks import numbered
-from crawler.store.crawldb import MAX_SCORE, SCORE, URLS, CrawlDb
-from crawler.store.sql import Connection, hold, value
+from crawler.store.crawldb import LINKS, MAX_SCORE, SCORE, URLS, CrawlDb
+from crawler.store.sql import Connection, hold
 
 
 class Scorer(Protocol):
@@ -24,47 +24,52 @@ class Scorer(Protocol):
 def rescore(db: CrawlDb, config: Config) -> None:
     """Work out every score afresh from the link graph."""
     scorer: Scorer = build(db.manifest.scorer or config["SCORER"], config)
-    db.replace(
-        URLS,
-        f"""
-        SELECT urls.* REPLACE (
-            least(coalesce(new.score, 0), {MAX_SCORE}) AS score, coalesce(new.cash, 0) AS cash
+    scores = f"""
+        SELECT url, least(coalesce(score, 0), {MAX_SCORE}) AS score, cash FROM ({scorer.score(db.sql)})
+    """
+    with db.staging(URLS, [scores], expected=db.size(URLS)) as new:
+        rescored = (
+            f"""
+            SELECT old.* REPLACE (coalesce(new.score, 0) AS score, coalesce(new.cash, 0) AS cash)
+            FROM ({db.query(URLS, within)}) AS old
+            LEFT JOIN (FROM {new.relation} WHERE {within}) AS new USING (url)
+            """
+            for within in db.key_ranges(URLS)
         )
-        FROM urls LEFT JOIN ({scorer.score(db.sql)}) AS new USING (url)
-        """,
-    )
+        db.replace(URLS, rescored)
     db.manifest.scores_stale = False
 
 
-def score_changes(sql: Connection, relinked: str) -> tuple[str, str]:
-    """Replace the shares of `relinked(url, score, was_linked)` with those along `outlinks`.
+@dataclass(frozen=True, slots=True)
+class Flow:
+    """How score moves in one update. The table `givers(url, cash)` says what is shared along `edges`."""
 
-    Returns facts for `urls`: the new shares, by number, and the old ones taken back, by URL, if any.
+    edges: str
+    #: A query of further changes to `score` and `cash`, by `url`.
+    facts: str = ""
+    #: A scorer's own work is left alone, and the shares only rank the URLs that it has not seen.
+    only_to_new_urls: bool = False
+
+
+def score_flow(db: CrawlDb, links: str) -> Flow:
+    """Replace the shares of the relinked `states` with those along their new links.
+
     A page keeps the cash of its first fetch, so that fetching pages again and again inflates nothing.
     """
-    again = f"(FROM {relinked} WHERE was_linked)"
+    sql, edges = db.sql, f"({opic.fractions(links)})"
+    relinked = f"(SELECT url, score::{SCORE} AS cash FROM states WHERE relinked)"
+    if db.manifest.scorer:
+        hold(sql, "givers", f"FROM {relinked}")
+        return Flow(edges, only_to_new_urls=True)
     # On a page's first fetch there is nothing to take back, and no need to read the large tables.
-    any_again = bool(value(sql, f"SELECT count(*) FROM {again}"))
-    any_cash = hold(
-        sql,
-        "old_cash",
-        f"SELECT url, cash FROM urls SEMI JOIN {again} USING (url) WHERE {any_again} AND cash > 0",
-    )
-    hold(sql, "new_edges", opic.fractions("outlinks"))
-    first = f"(SELECT url, score::{SCORE} AS cash FROM {relinked} ANTI JOIN old_cash USING (url))"
-    hold(sql, "first_cash", f"FROM {numbered(first)}")
-    hold(sql, "new_cash", opic.with_redirected_cash("new_edges", "first_cash"))
-    givers = f"(FROM {numbered('old_cash')} UNION ALL FROM new_cash)"
-    given = f"FROM ({opic.shares('new_edges', givers)}) UNION ALL BY NAME FROM new_cash"
+    any_again = hold(sql, "again", "SELECT url FROM states WHERE relinked AND was_linked")
+    known = f"{db.layers(URLS)} SEMI JOIN again USING (url) WHERE {bool(any_again)} AND cash > 0"
+    any_cash = hold(sql, "old_cash", f"SELECT url, {URLS.merges['cash']} AS cash FROM {known} GROUP BY url")
+    hold(sql, "first_cash", f"FROM {relinked} ANTI JOIN old_cash USING (url)")
+    hold(sql, "new_cash", opic.with_redirected_cash(edges, "first_cash"))
+    hold(sql, "givers", "FROM old_cash UNION ALL FROM new_cash")
     if not any_cash:
-        return given, ""
-    hold(sql, "old_links", "FROM links SEMI JOIN old_cash ON url = source")
+        return Flow(edges, "FROM new_cash")
+    hold(sql, "old_links", db.look_up(LINKS, "(SELECT url AS source FROM old_cash)"))
     old_shares = opic.shares(f"({opic.fractions('old_links')})", "old_cash")
-    return given, f"SELECT url, -score AS score FROM ({old_shares})"
-
-
-def first_guesses(relinked: str) -> str:
-    """Return facts by number that leave a scorer's work alone, yet rank the URLs that it has not seen."""
-    givers = numbered(f"(SELECT url, score AS cash FROM {relinked})")
-    shares = opic.shares(f"({opic.fractions('outlinks')})", givers)
-    return f"FROM ({shares}) WHERE url IN (SELECT number FROM numbers ANTI JOIN urls USING (url))"
+    return Flow(edges, f"FROM new_cash UNION ALL BY NAME SELECT url, -score AS score FROM ({old_shares})")

@@ -52,7 +52,7 @@ def mark_traps(db: CrawlDb, parts: Sequence[Part], config: Config) -> bool:
     """Bring the traps in `excluded` up to date, and tell whether that changed it. The caller commits."""
     sql, patience = db.sql, config["TRAP_PATIENCE"]
     exempt = _exempt(sql, config["TRAP_EXEMPT"])
-    if 0 < patience < _most_pages(db) and _hold_suspects(sql, exempt, patience):
+    if 0 < patience < db.size(PAGES) and _hold_suspects(sql, exempt, patience):
         define_part_views(sql, parts)
         _hold_window(sql, patience)
         trapped = f"({_trapped(patience)})"
@@ -70,12 +70,8 @@ def mark_traps(db: CrawlDb, parts: Sequence[Part], config: Config) -> bool:
 
 def pages_between_checks(db: CrawlDb, pages_in_run: int) -> int:
     """A check reads the whole crawldb. Waiting in proportion to it keeps the cost of a page constant."""
-    size = _most_pages(db)
+    size = db.size(PAGES)
     return min(max(10, pages_in_run // 4, size // 100), max(5_000, size // 20))
-
-
-def _most_pages(db: CrawlDb) -> int:
-    return sum(layer.rows for layer in db.manifest.tables.get(PAGES.name, []))
 
 
 def _exempt(sql: Connection, patterns: Sequence[str]) -> str:
@@ -89,7 +85,7 @@ def _hold_suspects(sql: Connection, exempt: str, patience: int) -> int:
     sql.execute(_MACROS)
     unfetched = """
         SELECT url, via, depth FROM urls
-        ANTI JOIN pages USING (url) ANTI JOIN (FROM excluded WHERE cause != 'trap') USING (url)
+        ANTI JOIN (SELECT url FROM pages UNION ALL SELECT url FROM excluded WHERE cause != 'trap') USING (url)
         WHERE injected_at IS NULL
     """
     growing = f"""

@@ -3,12 +3,12 @@
 from crawler import clock
 from crawler.config import Config
 from crawler.errors import InputError
-from crawler.steps.discover import judge, paths_to
+from crawler.steps.discover import add_discoveries, judge
 from crawler.steps.inject import add_seeds
-from crawler.steps.outlinks import SPELLED_LINKS, hold_outlinks, numbered, spelled_facts
+from crawler.steps.outlinks import outlinks
 from crawler.steps.readiness import UNPARSED, not_parsed
 from crawler.steps.refilter import apply_rules
-from crawler.steps.scoring import first_guesses, score_changes
+from crawler.steps.scoring import score_flow
 from crawler.steps.states import next_states
 from crawler.store.crawldb import LASTMODS, LINKS, PAGES, URLS, CrawlDb
 from crawler.store.segment import Segment, define_part_views
@@ -41,26 +41,12 @@ def updatedb(
     define_part_views(db.sql, parts)
     count = _hold_states(db, segment, config)
     policy = _follow_seed_redirects(db, config)
-    hold_outlinks(db.sql, policy, additions=additions)
-
-    facts = [
-        f"SELECT url, depth, hops FROM {numbered('states')}",
-        paths_to("outlinks", f"(SELECT url, linked_depth AS depth, hops FROM {numbered('states')})"),
-    ]
-    relinked, taken_back = "(FROM states WHERE relinked)", ""
+    with db.staging(LINKS, outlinks(db.sql, parts, policy, additions=additions)) as links:
+        add_discoveries(db, links.relation, None if defer_scores else score_flow(db, links.relation))
+        db.add_staged(links)
+    db.add(PAGES, "FROM states", expected=count)
     if defer_scores:
         db.manifest.scores_stale |= bool(value(db.sql, "SELECT bool_or(relinked) FROM states"))
-    elif db.manifest.scorer:
-        facts.append(first_guesses(relinked))
-    else:
-        given, taken_back = score_changes(db.sql, relinked)
-        facts.append(given)
-    news = f"FROM ({spelled_facts(db.sql, facts)})" + (
-        f" UNION ALL BY NAME {taken_back}" if taken_back else ""
-    )
-    db.add(URLS, news, distinct=not taken_back)
-    db.add(PAGES, "FROM states")
-    db.add(LINKS, f"{SPELLED_LINKS} UNION ALL BY NAME SELECT url AS source FROM {relinked} WHERE was_linked")
     if additions:
         _note_sitemaps(db, policy, config)
     _note_lastmods(db)
@@ -73,7 +59,7 @@ def _hold_states(db: CrawlDb, segment: Segment, config: Config) -> int:
     hold(sql, "attempts", _ATTEMPTS)
     if value(sql, f"SELECT bool_or({UNPARSED}) FROM attempts"):
         raise InputError(not_parsed(segment))
-    hold(sql, "old_pages", "FROM pages SEMI JOIN attempts USING (url)")
+    hold(sql, "old_pages", db.look_up(PAGES, "attempts"))
     # Few crawls give seeds an interval, and then the files' statistics make this look-up free.
     intervals = f"SELECT url, seed_interval FROM {db.layers(URLS)} WHERE seed_interval IS NOT NULL"
     newest = f"{intervals} QUALIFY row_number() OVER (PARTITION BY url ORDER BY injected_at DESC) = 1"

@@ -2,33 +2,49 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import ClassVar, Generic, Self, TypeVar
 
 import msgspec
 
 from crawler.errors import InputError
-from crawler.store import files
-from crawler.store.sql import Connection, hold, scan, write_parquet
+from crawler.store import files, pieces
+from crawler.store.sql import Connection, hold, rows_with, scan, write_parquet
 from crawler.store.table import Table
 
 # A layer is merged with the newer ones once they hold a third as many rows. So there are few layers,
 # and the cost of an update follows its own size, not the table's.
 _GROWTH = 3
 _SMALL_LAYER = 2_000
-_LARGE_LAYER = 1_000_000
 
 
-class Layer(msgspec.Struct, frozen=True):
+class Piece(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A layer's file, or one of them."""
+
     file: str
     rows: int
+    #: It is in one layer with the piece before it. They share no key, so this only spares merging them.
+    continues: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Staged:
+    """Rows on their way into a table."""
+
+    table: Table
+    relation: str
+    count: int
+    #: Empty while the rows are in memory.
+    layer: list[Piece]
 
 
 class DatabaseManifest(files.Manifest, kw_only=True):
     kind: str
     #: Counts the commits, so that a reader can tell whether anything has changed.
     version: int = 0
-    tables: dict[str, list[Layer]] = {}
+    tables: dict[str, list[Piece]] = {}
     #: The segment parts that are folded in.
     parts: set[str] = set()
 
@@ -76,30 +92,50 @@ class Database(Generic[State]):
                 database.commit()
             yield database
 
-    def add(self, table: Table, query: str, *, distinct: bool = False) -> int:
+    def add(self, table: Table, query: str, *, distinct: bool = False, expected: int = 0) -> int:
         """Put a query's rows on top of a table, and return their number. Missing columns are NULL.
 
         `distinct` promises that no two rows have one key, which spares combining them.
         """
-        rows = table.conformed(query)
-        count = hold(self.sql, "new_layer", table.combined(rows) if table.merges and not distinct else rows)
-        if count:
-            kept, merged, size = list(self.manifest.tables.get(table.name, [])), ["new_layer"], count
-            while kept and kept[-1].rows <= max(size * _GROWTH, _SMALL_LAYER):
-                layer = kept.pop()
-                merged.insert(0, scan([self.path / layer.file], table.columns))
-                size += layer.rows
-            if size > max(count, _LARGE_LAYER) and table.merges:
-                # Joining, grouping and sorting in one query would leave none of them room to spill.
-                hold(self.sql, "new_layer", table.combined(" UNION ALL ".join(f"FROM {it}" for it in merged)))
-                merged = ["new_layer"]
-            self._write(table, table.merged(merged, whole=not kept), below=kept)
-        self.sql.execute("DROP TABLE new_layer")
-        return count
+        rows = table.combined(table.conformed(query)) if table.merges and not distinct else query
+        with self.staging(table, [rows], expected=expected) as staged:
+            self.add_staged(staged)
+            return staged.count
 
-    def replace(self, table: Table, query: str) -> None:
-        """Make a query's rows, which are merged already, the whole of a table."""
-        self._write(table, table.conformed(query), below=[])
+    @contextmanager
+    def staging(self, table: Table, queries: Sequence[str], *, expected: int = 0) -> Iterator[Staged]:
+        """Keep the merged rows of queries that share no key, without changing the table.
+
+        Several queries, or many `expected` rows, go straight to files. A few rows wait in memory, since
+        they will probably be merged with a layer below.
+        """
+        if len(queries) > 1 or expected > pieces.ROWS:
+            layer = self._write(table, queries)
+            yield Staged(table, self._scan(table, layer), _rows(layer), layer)
+            self._delete_unused(piece.file for piece in layer)
+        else:
+            name = f"new_{table.name}"
+            yield Staged(table, name, hold(self.sql, name, table.conformed(queries[0])), [])
+            self.sql.execute(f"DROP TABLE {name}")
+
+    def add_staged(self, staged: Staged) -> None:
+        table, layer, size = staged.table, staged.layer, staged.count
+        if not size:
+            return
+        kept = self._stack(table)
+        merged: list[list[Piece]] = []
+        while kept and _rows(kept[-1]) <= max(size * _GROWTH, _SMALL_LAYER):
+            merged.insert(0, kept.pop())
+            size += _rows(merged[0])
+        if merged or not layer:
+            relations = [*(self._scan(table, it) for it in merged), staged.relation]
+            ranges = self._ranges(table, list(chain(*merged, layer)))
+            layer = self._write(table, (table.merged(relations, whole=not kept, within=it) for it in ranges))
+        self._set(table, list(chain(*kept, layer)))
+
+    def replace(self, table: Table, queries: str | Iterable[str]) -> None:
+        """Make the whole of a table from merged rows: a query's, or those of several that share no key."""
+        self._set(table, self._write(table, [queries] if isinstance(queries, str) else queries))
 
     def commit(self) -> None:
         current = self.files()
@@ -113,35 +149,88 @@ class Database(Generic[State]):
         files.sweep(self.path, keep=current | {"manifest.json", "lock"})
 
     def files(self) -> set[str]:
-        return {layer.file for layers in self.manifest.tables.values() for layer in layers}
+        return {piece.file for stack in self.manifest.tables.values() for piece in stack}
 
     def layers(self, table: Table) -> str:
         """Return a table's rows unmerged, for questions that the files' statistics can answer."""
-        return scan(self._layer_files(table), table.columns)
+        return scan(self.files_of(table), table.columns)
+
+    def files_of(self, table: Table) -> list[Path]:
+        return [self.path / piece.file for piece in self.manifest.tables.get(table.name, [])]
+
+    def size(self, table: Table) -> int:
+        """Return how many rows the layers have, which is at least as many as the table has."""
+        return _rows(self.manifest.tables.get(table.name, []))
 
     def is_empty(self, table: Table) -> bool:
         return not self.manifest.tables.get(table.name)
 
+    def query(self, table: Table, within: str = "true") -> str:
+        """Return the query behind a table's view, or the part of it `within` a condition on the key."""
+        layers = [self._scan(table, layer) for layer in self._stack(table) or [[]]]
+        return table.merged(layers, whole=True, within=within)
+
+    def key_ranges(self, table: Table) -> list[str]:
+        """Return conditions for `query` that cut a sorted table into pieces."""
+        return self._ranges(table, self.manifest.tables.get(table.name, []))
+
+    def look_up(self, table: Table, keys: str) -> str:
+        """Return a query of the rows for a relation of keys. Of other keys' rows, it reads only the key."""
+        layers = [
+            " UNION ALL ".join(rows_with(self.path / piece.file, table.key, keys) for piece in layer)
+            for layer in self._stack(table)
+        ]
+        return table.merged([f"({layer})" for layer in layers] or [self.layers(table)], whole=True)
+
     def define_views(self, tables: Iterable[Table]) -> None:
         for table in tables:
-            self.sql.execute(f"CREATE OR REPLACE VIEW {table.name} AS {table.view(self._layer_files(table))}")
+            self.sql.execute(f"CREATE OR REPLACE VIEW {table.name} AS {self.query(table)}")
 
-    def _layer_files(self, table: Table) -> list[Path]:
-        return [self.path / layer.file for layer in self.manifest.tables.get(table.name, [])]
+    def _stack(self, table: Table) -> list[list[Piece]]:
+        """Return a table's layers, oldest first."""
+        stack: list[list[Piece]] = []
+        for piece in self.manifest.tables.get(table.name, []):
+            if not piece.continues:
+                stack.append([])
+            stack[-1].append(piece)
+        return stack
 
-    def _write(self, table: Table, query: str, below: list[Layer]) -> None:
-        name = f"{table.name}-{files.unique_name()}.parquet"
-        ordered = f"FROM ({query}) ORDER BY {table.order}" if table.order else query
-        count = write_parquet(self.sql, ordered, self.path / name)
-        superseded = self.files() | {name}
-        self.manifest.tables[table.name] = [*below, Layer(name, count)] if count else below
+    def _scan(self, table: Table, layer: Iterable[Piece]) -> str:
+        return scan([self.path / piece.file for piece in layer], table.columns)
+
+    def _ranges(self, table: Table, stack: Sequence[Piece]) -> list[str]:
+        if not table.order or _rows(stack) <= pieces.ROWS:
+            return ["true"]
+        return pieces.key_ranges(self.sql, [self.path / piece.file for piece in stack], table.key)
+
+    def _write(self, table: Table, queries: Iterable[str]) -> list[Piece]:
+        layer: list[Piece] = []
+        for query in queries:
+            path = self.path / f"{table.name}-{files.unique_name()}.parquet"
+            order = f" ORDER BY {table.order}" if table.order else ""
+            if count := write_parquet(self.sql, f"FROM ({table.conformed(query)}){order}", path):
+                layer.append(Piece(path.name, count, continues=bool(layer)))
+            else:
+                path.unlink()
+        return layer
+
+    def _set(self, table: Table, stack: list[Piece]) -> None:
+        before = self.files()
+        self.manifest.tables[table.name] = stack
         self.define_views([table])
-        for unpublished in superseded - self.files() - self._committed:
-            (self.path / unpublished).unlink()
+        self._delete_unused(before)
+
+    def _delete_unused(self, names: Iterable[str]) -> None:
+        for name in set(names) - self.files() - self._committed:
+            (self.path / name).unlink()
 
     @classmethod
     def _missing(cls, path: Path) -> InputError:
         return InputError(f"There is no {cls.KIND} in {path}. {cls.HOW_TO_MAKE}")
+
+
+def _rows(layer: Iterable[Piece]) -> int:
+    return sum(piece.rows for piece in layer)
 
 
 def _claim_folder(path: Path, kind: str) -> None:

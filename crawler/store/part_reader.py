@@ -7,8 +7,8 @@ from typing import Any
 
 from crawler.records import Content, Fetch, Outcome, Parse, Record, Task
 from crawler.store import warc
-from crawler.store.segment import PART_TABLES, Part
-from crawler.store.sql import Connection, literal, rows, scan
+from crawler.store.segment import Part, part_rows
+from crawler.store.sql import Connection, literal, rows
 
 _FETCH_FIELDS = [field.name for field in fields(Fetch)]
 
@@ -30,10 +30,10 @@ def read_records(
     """Yield a part's records, or `only` those with a given URL and `parsed_at`."""
     parses: dict[tuple[str, int], dict[str, Any]] = {}
     for table in ("parse_text", "parse_data", "crawl_parse"):
-        for row in rows(sql, f"FROM {scan([part.table(table)], PART_TABLES[table])}"):
+        for row in rows(sql, f"FROM {part_rows([part], table)}"):
             del row["part"]
             parses.setdefault((row.pop("url"), row.pop("parsed_at")), {}).update(row)
-    for row in rows(sql, f"FROM {scan([part.table('crawl_fetch')], PART_TABLES['crawl_fetch'])}"):
+    for row in rows(sql, f"FROM {part_rows([part], 'crawl_fetch')}"):
         key = row["url"], row["parsed_at"]
         if only is None or key in only:
             fetch = Fetch(**{name: row[name] for name in _FETCH_FIELDS})
@@ -44,7 +44,7 @@ def read_records(
 
 def read_content(sql: Connection, parts: Sequence[Part], url: str, fetched_at: int) -> Content | None:
     """Return the response that was stored for a URL at that time, if one of the parts still has it."""
-    fetches = scan([part.table("crawl_fetch") for part in parts], PART_TABLES["crawl_fetch"])
+    fetches = part_rows(parts, "crawl_fetch")
     found = rows(
         sql, f"FROM {fetches} WHERE url = {literal(url)} AND fetched_at = {fetched_at} AND warc_length > 0"
     )

@@ -166,16 +166,18 @@ def fetchlist_rows(segments: Iterable[Segment]) -> str:
     return scan([file for segment in segments for file in segment.fetchlists()], FETCHLIST)
 
 
+def part_rows(parts: Iterable[Part], table: str) -> str:
+    return scan([part.table(table) for part in parts], PART_TABLES[table])
+
+
 def define_part_views(sql: Connection, parts: Sequence[Part]) -> None:
     """Define `crawl_fetch`, `parse_text`, `parse_data`, `crawl_parse`, and `records`.
 
     The first four may hold a URL, and even one parse of it, more than once. `records` holds the
     `crawl_fetch` row that counts for each URL: the newest, except that no news never hides news.
     """
-    for name, columns in PART_TABLES.items():
-        sql.execute(
-            f"CREATE OR REPLACE VIEW {name} AS FROM {scan([part.table(name) for part in parts], columns)}"
-        )
+    for name in PART_TABLES:
+        sql.execute(f"CREATE OR REPLACE VIEW {name} AS FROM {part_rows(parts, name)}")
     sql.execute("""
         CREATE OR REPLACE VIEW records AS FROM crawl_fetch
         QUALIFY row_number() OVER (

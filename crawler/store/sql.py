@@ -4,7 +4,7 @@ import glob
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,11 @@ Columns = Mapping[str, str]
 
 _MEGABYTES_PER_THREAD = 256
 _STREAM_BATCH = 5_000
+_ASKED_BATCH = 100_000
+# Small pages with an index let a query read a few rows of a large file.
+_PARQUET = """
+    FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, WRITE_PAGE_INDEX true, DATA_PAGE_SIZE_LIMIT 65536
+"""
 
 
 @contextmanager
@@ -91,10 +96,14 @@ def scan(files: Sequence[Path], columns: Columns) -> str:
 
 def write_parquet(sql: Connection, query: str, path: Path) -> int:
     """Write a query's rows, and return how many there were."""
-    target = literal(path.absolute())
-    return int(
-        value(sql, f"COPY ({query}) TO {target} (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1)")
-    )
+    return int(value(sql, f"COPY ({query}) TO {literal(path.absolute())} ({_PARQUET})"))
+
+
+def rows_with(file: Path, key: str, keys: str) -> str:
+    """Return a query of a file's rows whose `key` is in a relation. Going by row numbers skips most pages."""
+    rows = scan([file], {})
+    numbers = f"SELECT file_row_number AS wanted FROM {rows} SEMI JOIN {keys} USING ({key})"
+    return f"FROM {rows} SEMI JOIN ({numbers}) ON file_row_number = wanted"
 
 
 def hold(sql: Connection, name: str, query: str) -> int:
@@ -112,9 +121,25 @@ def hold_lists(sql: Connection, name: str, columns: Columns, *lists: Sequence[An
     sql.unregister("python_lists")
 
 
+def hold_answers(
+    sql: Connection, name: str, column: str, urls: str, ask: Callable[[list[str]], Mapping[str, str | None]]
+) -> int:
+    """Put a query's distinct URLs to Python. Keep the answers as `name(url, column)`, and count them."""
+    count, answered = hold(sql, "asked", f"SELECT DISTINCT url FROM ({urls}) AS given (url)"), 0
+    columns = {"url": "VARCHAR", column: "VARCHAR"}
+    hold(sql, name, f"FROM {scan([], columns)}")
+    for start in range(0, count, _ASKED_BATCH):
+        batch = sql.execute(f"FROM asked WHERE rowid BETWEEN {start} AND {start + _ASKED_BATCH - 1}")
+        if answers := ask([url for (url,) in batch.fetchall()]):
+            hold_lists(sql, "answers", columns, list(answers), list(answers.values()))
+            answered += value(sql, f"INSERT INTO {name} FROM answers")
+    sql.execute("DROP TABLE asked")
+    return answered
+
+
 @contextmanager
 def joins_as_written(sql: Connection) -> Iterator[None]:
-    """Hash the right side of each join. DuckDB takes unnested lists for few rows, and would hash those."""
+    """Hash the right side of each join. DuckDB takes filtered links for few rows, and would hash those."""
     sql.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
     try:
         yield

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from crawler.store.sql import Columns, scan
 
@@ -18,7 +17,7 @@ class Table:
     key: str
     columns: Columns
     merges: Mapping[str, str] = field(default_factory=dict)
-    #: A column to sort files by, so that a look-up reads little.
+    #: Files are sorted by this, so that a look-up or a range of keys reads little.
     order: str = ""
     #: A row in which this column is NULL only erases older rows.
     required: str = ""
@@ -35,30 +34,30 @@ class Table:
         )
         return f"SELECT {aggregates} FROM ({query}) AS facts GROUP BY facts.{self.key}"
 
-    def merged(self, layers: Sequence[str], *, whole: bool) -> str:
-        """Return the query that merges relations. `whole` says that nothing older lies below them."""
+    def merged(self, layers: Sequence[str], *, whole: bool, within: str = "true") -> str:
+        """Return the query that merges relations, `within` a condition on the key.
+
+        `whole` says that nothing older lies below them.
+        """
+        if within != "true":
+            layers = [f"(FROM {layer} WHERE {within})" for layer in layers]
         oldest, *newer = layers
         newer_rows = " UNION ALL ".join(f"FROM {layer}" for layer in newer)
         if not newer:
             query = f"FROM {oldest}"
         elif self.merges:
             # Most keys are only in the oldest and largest layer, and need no aggregation.
-            keys = f"JOIN ({newer_rows}) USING ({self.key})"
-            touched = self.combined(f"FROM {oldest} SEMI {keys} UNION ALL {newer_rows}")
-            query = f"FROM {oldest} ANTI {keys} UNION ALL {touched}"
+            touched = f"FROM {oldest} SEMI JOIN ({newer_rows}) USING ({self.key}) UNION ALL {newer_rows}"
+            query = f"{self._unreplaced(oldest, newer)} UNION ALL {self.combined(touched)}"
         else:
             query = " UNION ALL ".join(
                 self._unreplaced(layer, layers[position + 1 :]) for position, layer in enumerate(layers)
             )
         return f"FROM ({query}) WHERE {self.required} IS NOT NULL" if whole and self.required else query
 
-    def view(self, files: Sequence[Path]) -> str:
-        return self.merged(
-            [scan([file], self.columns) for file in files] or [scan([], self.columns)], whole=True
-        )
-
     def _unreplaced(self, layer: str, newer: Sequence[str]) -> str:
         if not newer:
             return f"FROM {layer}"
         keys = " UNION ".join(f"SELECT DISTINCT {self.key} FROM {relation}" for relation in newer)
-        return f"FROM {layer} ANTI JOIN ({keys}) USING ({self.key})"
+        # DuckDB expects one row from an ANTI JOIN, and would hash this whole table in the next join.
+        return f"FROM {layer} WHERE {self.key} NOT IN ({keys})"
