@@ -1,9 +1,6 @@
 """Wait for a crawl that this worker can serve. It blocks, since Scrapy must not start before it ends."""
 
 import logging
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic, sleep
@@ -14,13 +11,13 @@ import redis
 from crawler.cluster.connection import REGISTER, Address, Outage, prefix_of
 from crawler.cluster.notice import Notice
 from crawler.cluster.places import Place, place_for
+from crawler.cluster.stopping import noting_stops
 from crawler.config import Config
 from crawler.errors import CobnutError
 
 logger = logging.getLogger(__name__)
 
 _POLL = 0.1
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +31,7 @@ def join(address: Address, config: Config, segments: Path | None, scratch: Path)
     """Return None after WORKER_WAIT, or a signal to stop. Raise if there are crawls, but none that fits."""
     outage, began = Outage(address, config["REDIS_PATIENCE"]), monotonic()
     has_told = False
-    with address.client() as client, _stop_signals() as stops:
+    with address.client() as client, noting_stops() as stops:
         while not stops and not 0 < config["WORKER_WAIT"] < monotonic() - began:
             try:
                 notices = _open_crawls(client)
@@ -49,9 +46,6 @@ def join(address: Address, config: Config, segments: Path | None, scratch: Path)
                     limit = f", for up to {config['WORKER_WAIT']:g} s" if config["WORKER_WAIT"] else ""
                     logger.warning("Waiting for a crawl at %s%s.", address, limit)
             sleep(_POLL)
-    if stops:
-        # Whoever runs the spider must see the signal too.
-        signal.raise_signal(stops[0])
     return None
 
 
@@ -78,15 +72,3 @@ def _first_that_fits(
         except CobnutError as error:
             refusals.append(f"Cannot work for the crawl {crawl}: {str(error).rstrip('.')}.")
     raise CobnutError("\n".join(refusals))
-
-
-@contextmanager
-def _stop_signals() -> Iterator[list[int]]:
-    """Scrapy's own handlers need the event loop, which this wait holds up."""
-    received: list[int] = []
-    earlier = [signal.signal(number, lambda number, _: received.append(number)) for number in _STOP_SIGNALS]
-    try:
-        yield received
-    finally:
-        for number, handler in zip(_STOP_SIGNALS, earlier, strict=True):
-            signal.signal(number, handler)

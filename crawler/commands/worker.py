@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from crawler.cluster.stopping import take_back_signals
 from crawler.commands.options import CommandParser, at_least
 from crawler.commands.output import warn
 from crawler.commands.spider import run_spider
@@ -36,6 +37,8 @@ def run(args: Namespace) -> int:
     if spider.status is not Exit.DONE or not spider.membership:
         return int(spider.status)
     warn(f"The crawl is over. This worker fetched {counted(spider.outcomes.total(), 'URL')}.")
+    if take_back_signals():
+        return Exit.INTERRUPTED
     if not args.once:
         # The next crawl brings its own settings, and a Scrapy process takes them only once.
         linger = [] if args.stay or _LINGER in sys.orig_argv else [_LINGER]
