@@ -44,5 +44,5 @@ def read_toml(path: Path) -> Iterator[Entry]:
 
 def _setting_within(value: Any) -> str | None:
     if isinstance(value, dict):
-        return next((key for key in value if key in defaults()), None) or _setting_within([*value.values()])
+        return min(value.keys() & defaults().keys(), default=None) or _setting_within([*value.values()])
     return next(filter(None, map(_setting_within, value)), None) if isinstance(value, list) else None

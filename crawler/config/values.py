@@ -29,7 +29,9 @@ POSITIVE = frozenset(
         "DOWNLOAD_PATIENCE",
         "PARSER_TIMEOUT",
         "PARSER_MEMORY_MB",
+        "PARSER_MAX_LINKS",
         "PARSER_MAX_NESTING",
+        "PARSER_MAX_TAGS",
         "SEARCH_MAX_QUERY_LENGTH",
         "SEARCH_MAX_DEPTH",
         "SEARCH_SNIPPET_LENGTH",
@@ -82,6 +84,8 @@ def checked(name: str, value: Any, where: str) -> Any:
 def _check_range(name: str, value: float, where: str) -> None:
     if not abs(value) < _LARGEST or math.isnan(value):
         raise InputError(f"{where}: {name} is out of range.")
+    if name.endswith("_SHARE") and value > 1:
+        raise InputError(f"{where}: {name} is a share from 0 to 1, such as 0.2, not {value:g}.")
     if name in POSITIVE and value <= 0:
         raise InputError(f"{where}: {name} must be more than 0, not {value}.")
     if value < 0 <= (getattr(settings, name) or 0):
