@@ -37,6 +37,13 @@ def test_a_folder_with_no_crawl_is_named(cobnut, tmp_path, command):
     assert not (tmp_path / "nowhere").exists()
 
 
+def test_an_address_guessed_from_a_script_is_no_broken_link(tmp_path, cobnut):
+    crawl = MadeCrawl(tmp_path / "crawl")
+    crawl.add(fetched("/", links=[("/old", "")]), fetched("/search.js?v=2", links=[("/guess", "")]))
+    crawl.add(ended("/old", "not_found"), ended("/guess", "not_found"))
+    assert [link["url"] for link in cobnut.json("brokenlinks")] == ["http://a.test/old"]
+
+
 def overwrite_the_middle(path):
     data = path.read_bytes()
     path.write_bytes(data[:4] + b"\xff" * 60 + data[64:])
