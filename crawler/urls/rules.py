@@ -21,7 +21,6 @@ logger = logging.getLogger(__name__)
 
 FILTER_FILE_NAMES = ("crawl-urlfilter.txt", "regex-urlfilter.txt")
 _MOST_ROOTS_PER_SITE = 100
-_ANY_SITE = ("http://any.invalid/", "https://any.invalid/")
 
 
 class Scope(StrEnum):
@@ -73,12 +72,10 @@ def choose_rules(
     if scope:
         rules = replace(rules, scope=Scope(scope), scope_given=True)
     elif filter_file and not rules.scope_given:
-        # A file that names its sites stands in for the scope. One that only skips must not open the web.
-        if not any(map(url_filter.accepts, _ANY_SITE)):
-            rules = replace(rules, scope=Scope.WEB)
-        elif roots and rules.scope is Scope.WEB:
+        rules = replace(rules, scope=Scope.WEB)
+        if roots and url_filter.accepts("http://any.invalid/"):
             logger.warning(
-                "%s takes any site, and this crawl's scope is the web. To keep to the seeds' hosts, "
+                "%s takes any site, so links are followed across the web. To keep to the seeds' hosts, "
                 "add --scope host.",
                 filter_file,
             )

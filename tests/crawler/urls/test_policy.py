@@ -132,22 +132,9 @@ def test_the_fingerprint_follows_the_verdicts():
 
 
 @pytest.mark.parametrize(
-    ("rule", "given", "scope"),
-    [
-        ("+.", None, Scope.HOST),
-        ("+^https://", None, Scope.HOST),
-        ("+.", Scope.WEB, Scope.WEB),
-        ("+//b.test/", None, Scope.WEB),
-    ],
+    ("rule", "scope", "warns"), [("+.", None, True), ("+.", Scope.WEB, False), ("+//a.test/", None, False)]
 )
-def test_a_filter_that_takes_any_site_does_not_open_the_web(tmp_path, caplog, rule, given, scope):
-    (path := tmp_path / "rules.txt").write_text(f"-/hr/\n{rule}")
-    rules = choose(None, SEED, scope=given, filter_file=path)
-    assert rules.scope is choose(rules).scope is choose(rules, SEED).scope is scope
-    assert not caplog.text
-
-
-def test_a_crawl_of_the_web_stays_one_and_says_so(tmp_path, caplog):
-    (path := tmp_path / "rules.txt").write_text("+.")
-    assert choose(choose(filter_file=path), SEED).scope is Scope.WEB
-    assert "--scope host" in caplog.text
+def test_a_filter_that_opens_the_whole_web_unasked_gets_a_warning(tmp_path, caplog, rule, scope, warns):
+    (path := tmp_path / "rules.txt").write_text(rule)
+    choose_rules(None, seeds=["http://a.test/"], scope=scope, filter_file=path, config=load_config(tmp_path))
+    assert ("--scope host" in caplog.text) is warns
