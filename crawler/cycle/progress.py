@@ -10,7 +10,6 @@ from typing import Any, Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.logformatter import LogFormatter
 
 from crawler.records import FAILURES, Outcome
 
@@ -71,10 +70,3 @@ def _describe(spider: Any, seconds: float) -> str:
             line += f", {len(feeder.in_hand):,} in hand"
         line += f", {outcomes.total() / seconds:,.1f} URLs/s"
     return line
-
-
-class QuietLogFormatter(LogFormatter):
-    """Scrapy builds a log record for each item, whatever the level, and at DEBUG prints its whole text."""
-
-    def scraped(self, *args: Any) -> Any:
-        return None

@@ -31,7 +31,7 @@ from crawler.store.crawldb import RUNS, URLS, CrawlDb, RunRecord
 from crawler.store.layout import CrawlDir
 from crawler.store.linkdb import LinkDb
 from crawler.store.segment import segments_in
-from crawler.store.sql import connect, drop_held, hold_lists, literal, literals
+from crawler.store.sql import connect, drop_held, hold, hold_lists, literal, literals
 from crawler.urls.normalize import Normalizer
 from crawler.urls.policy import UrlPolicy
 from crawler.urls.rules import Rules, Scope, choose_rules
@@ -96,8 +96,6 @@ class Run:
     def plan(self) -> Plan:
         options, record = self._options, self._record
         horizon = clock.now() + options.add_days * clock.DAY
-        # While deletions are held, the pages that went are asked for again: the site may have been mended.
-        has_hold = any(self._crawl.held.glob("*"))
         # These cost a host little or nothing, and the user may just have mended their cause.
         worth_another_try = f"""
             is_sitemap AND parsed_at IS NOT NULL
@@ -105,12 +103,18 @@ class Run:
             OR outcome = '{Outcome.DEFERRED}' AND {not record.top_n}
             OR injected_at IS NOT NULL AND NOT is_sitemap AND (outcome != 'success' AND parsed_at IS NULL
                 AND redirect = '' OR retries > 0)
-            OR {has_hold} AND succeeded_at IS NOT NULL AND parsed_at IS NULL
         """
-        # A page must not stay public, or keep an old label, until it is next due.
+        if any(self._crawl.held.glob("*")):
+            # The site may have been mended. A maintenance page shows as one content at many URLs.
+            hold(self._db.sql, "repeated", "SELECT digest FROM pages GROUP BY digest HAVING count(*) > 1")
+            worth_another_try += """
+                OR succeeded_at IS NOT NULL AND (parsed_at IS NULL OR digest IN (FROM repeated))
+            """
+        # A page must not stay public, keep an old label, or wait for a new login until it is next due.
         for origin, account in read_accounts(self._config).items():
             worth_another_try += f"""
-                OR parsed_at IS NOT NULL AND starts_with(url, {literal(f"{origin}/")})
+                OR (parsed_at IS NOT NULL OR outcome = '{Outcome.ACCESS_DENIED}')
+                    AND starts_with(url, {literal(f"{origin}/")})
                     AND coalesce(access, '') != {literal(account.label)}
             """
         due = "true" if options.refresh else f"due_at <= {horizon} OR {worth_another_try}"

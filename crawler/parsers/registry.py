@@ -22,15 +22,6 @@ def check_settings(config: Config) -> None:
             raise InputError(f'PARSER_COMMANDS: give a list for {kind}, such as ["pdftotext", "-", "-"].')
         if not shutil.which(command[0]):
             raise InputError(f"PARSER_COMMANDS: the program {command[0]} for {kind} was not found.")
-    for name in (
-        "PARSER_TIMEOUT",
-        "PARSER_MEMORY_MB",
-        "PARSER_MAX_LINKS",
-        "PARSER_MAX_TAGS",
-        "PARSER_MAX_NESTING",
-    ):
-        if config[name] <= 0:
-            raise InputError(f"{name} must be more than 0.")
 
 
 class Registry:

@@ -51,7 +51,11 @@ def fetchable(condition: str, config: Config) -> str:
     """Return the crawldb's rows that may be fetched and meet a condition, ready for a fetchlist."""
     # After a redirect, the page's links are the redirect's, so "not modified" would not bring them back.
     # Without its login, a 304 for the public version of a page would make the labelled text public.
-    logins = (literal(f"{configured_origin('LOGINS', origin)}/") for origin in config["LOGINS"])
+    logins = (
+        literal(f"{configured_origin(setting, origin)}/")
+        for setting in ("LOGINS", "TLS_CLIENT_CERTIFICATES")
+        for origin in config[setting]
+    )
     same_view = " OR ".join(("coalesce(access, '') = ''", *(f"starts_with(url, {it})" for it in logins)))
     validators = ", ".join(
         f"if(redirect = '' AND ({same_view}), {name}, '') AS {name}"

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import secrets
 import time
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
@@ -31,7 +30,7 @@ AnyManifest = TypeVar("AnyManifest", bound=Manifest)
 
 def unique_name() -> str:
     """Names sort by time, and never clash between machines."""
-    return f"{clock.now():014x}-{secrets.token_hex(4)}"
+    return f"{clock.now():014x}-{os.urandom(4).hex()}"
 
 
 def sync(path: Path) -> None:

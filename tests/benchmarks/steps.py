@@ -48,6 +48,8 @@ COMMANDS = {
     "mergelinkdb": "mergelinkdb merged.linkdb linkdb linkdb",
     "mergesegs": "mergesegs merged all few -slice 100000",
     "index": "index index db linkdb all few changed",
+    "dedup": "dedup index",
+    "merge": "merge merged.index index",
 }
 
 # Nutch 0.9 on two cores, at a million URLs, and the share of its time that is our goal.

@@ -65,7 +65,7 @@ def commands_in(page):
         if language == "python":
             yield f"python <<'END'\n{text}END"
             continue
-        if language != "sh" and not (not language and re.match(r"(cobnut|warcio) ", text)):
+        if language != "sh":
             text = "\n".join(re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)", text))
         for skipped in SKIPPED:
             text = re.sub(skipped, "", text, flags=re.MULTILINE)

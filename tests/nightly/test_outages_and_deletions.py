@@ -130,6 +130,23 @@ def test_a_bad_deploy_is_held_and_heals_by_itself(serve, tmp_path):
     nightly.cobnut("verify")
 
 
+@pytest.mark.parametrize("size", [6, 40])
+def test_a_maintenance_page_is_held_and_heals_by_itself(serve, tmp_path, size):
+    site = serve(pages(size))
+    nightly, healthy = Nightly(tmp_path, site), site.pages
+    nightly.crawl()
+    before = {path: document.title for path, document in nightly.documents().items()}
+    site.pages = dict.fromkeys(healthy, page("Maintenance", "We are back soon."))
+    nightly.go_to_day(1)
+    nightly.crawl("--refresh", status=3)
+    assert len(nightly.documents()) == size
+
+    site.pages = healthy
+    nightly.go_to_day(2)
+    nightly.crawl()
+    assert {path: document.title for path, document in nightly.documents().items()} == before
+
+
 def test_a_refresh_restores_the_content_of_deleted_segments(serve, tmp_path):
     nightly = Nightly(tmp_path, serve(pages(3)))
     nightly.crawl()

@@ -121,3 +121,18 @@ def test_a_run_without_the_login_does_not_make_labelled_text_public(serve, cobnu
     cobnut("crawl", site.url(), "-delay", 0, "-s", f"LOGINS={json.dumps(logins)}")
     cobnut("crawl", "--refresh", "-delay", 0)
     assert (found(cobnut, "wages"), found(cobnut, "welcome")) == (set(), {site.url()})
+
+
+def test_a_new_login_opens_denied_pages_in_the_next_run_and_only_then(serve, cobnut):
+    def guarded(asked):
+        return page("Pay", "wages") if asked.headers["Authorization"] else Reply(status=401)
+
+    site = serve({"/": page("Home", links=["/pay", "/board"]), "/pay": guarded, "/board": Reply(status=403)})
+    cobnut("crawl", site.url(), "-delay", 0)
+    cobnut.env["SECRET"] = PASSWORD
+    logins = json.dumps({site.url(""): {"type": "bearer", "secret_env": "SECRET"}})
+    cobnut("crawl", "-delay", 0, "-s", f"LOGINS={logins}")
+    assert found(cobnut, "wages") == {site.url("/pay")}
+    site.asked.clear()
+    cobnut("crawl", "-delay", 0, "-s", f"LOGINS={logins}")
+    assert "/board" not in site.paths()
