@@ -70,7 +70,7 @@ def fetchable(condition: str, config: Config) -> str:
 def pick(sql: Connection, due: str, top_n: int, config: Config) -> int:
     """Fill the table `picked` with the best of a query's rows, and return how many there are."""
     if limit := config["GENERATE_MAX_PER_HOST"]:
-        due = _best_of_each(f"({due})", "host", limit)
+        due = _best_of_each(sql, f"({due})", "host", limit)
     if limit := config["GENERATE_MAX_PER_DOMAIN"]:
         from crawler.urls.domains import domain_of
 
@@ -78,8 +78,8 @@ def pick(sql: Connection, due: str, top_n: int, config: Config) -> int:
         hold_lists(
             sql, "domains", {"host": "VARCHAR", "domain": "VARCHAR"}, hosts, list(map(domain_of, hosts))
         )
-        due = _best_of_each(f"({due}) JOIN domains USING (host)", "domain", limit)
-    return hold(sql, "picked", f"FROM ({due}) ORDER BY {_BEST_FIRST} LIMIT {top_n}" if top_n else due)
+        due = _best_of_each(sql, f"({due}) JOIN domains USING (host)", "domain", limit)
+    return hold(sql, "picked", _best(sql, due, top_n) if top_n else due)
 
 
 def new_segment(
@@ -119,5 +119,16 @@ def key_of(db: CrawlDb, segment: Path) -> str:
     return os.path.relpath(segment.resolve(), db.path.resolve())
 
 
-def _best_of_each(rows: str, group: str, limit: int) -> str:
-    return f"FROM {rows} QUALIFY row_number() OVER (PARTITION BY {group} ORDER BY {_BEST_FIRST}) <= {limit}"
+def _best_of_each(sql: Connection, rows: str, group: str, limit: int) -> str:
+    turn = f"row_number() OVER (PARTITION BY {group} ORDER BY {_BEST_FIRST})"
+    hold(sql, "picked", f"FROM {rows} QUALIFY {turn} <= {limit}")
+    return "FROM picked"
+
+
+def _best(sql: Connection, rows: str, count: int) -> str:
+    """Finding the last place first, among numbers, takes less time and memory than ranking whole rows."""
+    places = f"SELECT score, hash(url) AS tie FROM ({rows}) ORDER BY score DESC, tie LIMIT {count}"
+    hold(sql, "last_place", f"FROM ({places}) ORDER BY score, tie DESC LIMIT 1")
+    score, tie = "(SELECT score FROM last_place)", "(SELECT tie FROM last_place)"
+    placed = f"score >= {score} AND (score > {score} OR hash(url) <= {tie})"
+    return f"FROM ({rows}) WHERE {placed} ORDER BY {_BEST_FIRST} LIMIT {count}"

@@ -6,7 +6,7 @@ from crawler.steps.states import CLEARING
 from crawler.store.linkdb import LINKDB, SOURCES, LinkDb
 from crawler.store.pieces import link_batches
 from crawler.store.segment import Part, Segment, define_part_views, part_rows, parts_of
-from crawler.store.sql import hold, literals
+from crawler.store.sql import hold, joins_as_written, literals
 
 
 def invertlinks(db: LinkDb, segments: Sequence[Segment]) -> int:
@@ -28,7 +28,8 @@ def invertlinks(db: LinkDb, segments: Sequence[Segment]) -> int:
         WHERE fetched_at + revision > coalesce(old.seen_at, 0)
         """,
     )
-    with db.staging(LINKDB, [_links_in(batch) for batch in link_batches(db.sql, parts)]) as links:
+    batches = [_links_in(batch) for batch in link_batches(db.sql, parts)]
+    with joins_as_written(db.sql), db.staging(LINKDB, batches) as links:
         db.add_staged(links)
     db.add(SOURCES, "SELECT url AS source, seen_at FROM new_sources")
     db.manifest.parts.update(part.name for part in parts)
