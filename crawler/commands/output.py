@@ -1,15 +1,16 @@
 """Print results to stdout and remarks to stderr, so that text from pages cannot steer the terminal."""
 
 import json
+import re
 import sys
 from typing import Any
 
-_CONTROLS = dict.fromkeys({*range(0x20), *range(0x7F, 0xA0)} - {ord("\t"), ord("\n")}, "\ufffd")
-_CONTROLS |= dict.fromkeys((0x202D, 0x202E), "")  # They would reverse the rest of the line.
+# The last two would reverse the rest of the line.
+_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e]")
 
 
 def printable(text: str) -> str:
-    return text.translate(_CONTROLS)
+    return _CONTROLS.sub(lambda found: "\ufffd" if found[0] <= "\x9f" else "", text)
 
 
 def say(text: str = "") -> None:

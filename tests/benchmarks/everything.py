@@ -40,6 +40,7 @@ CRAWL_COMMANDS = (
     "readlinkdb crawl -dump {out}",
     "readseg -list -dir crawl/segments",
     "readseg -get {segment} {url}",
+    "readseg -dump {segment} {out}",
     "filterchecker {url}",
     "parsechecker page.html",
     "indexchecker page.html",
