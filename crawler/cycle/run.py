@@ -11,14 +11,13 @@ from crawler import clock
 from crawler.config import Config
 from crawler.config.remembered import check_not_lost, recall, remember
 from crawler.config.seeds import Seed, read_seeds
+from crawler.cycle.due import due_in
 from crawler.cycle.indexing import Indexer, IndexReport
 from crawler.cycle.plans import LevelPlan, StreamPlan
 from crawler.cycle.summary import Summary, summarize
 from crawler.errors import InputError
-from crawler.fetch.logins.accounts import read_accounts
 from crawler.frontier.feeder import Plan
 from crawler.plugins import build
-from crawler.records import Outcome
 from crawler.steps.discover import HOST
 from crawler.steps.generate import close_segment
 from crawler.steps.inject import accepted_seeds, inject
@@ -31,7 +30,7 @@ from crawler.store.crawldb import RUNS, URLS, CrawlDb, RunRecord
 from crawler.store.layout import CrawlDir
 from crawler.store.linkdb import LinkDb
 from crawler.store.segment import segments_in
-from crawler.store.sql import connect, drop_held, hold, hold_lists, literal, literals
+from crawler.store.sql import connect, drop_held, hold_lists
 from crawler.urls.normalize import Normalizer
 from crawler.urls.policy import UrlPolicy
 from crawler.urls.rules import Rules, Scope, choose_rules
@@ -95,30 +94,8 @@ class Run:
 
     def plan(self) -> Plan:
         options, record = self._options, self._record
-        horizon = clock.now() + options.add_days * clock.DAY
-        # These cost a host little or nothing, and the user may just have mended their cause.
-        worth_another_try = f"""
-            is_sitemap AND parsed_at IS NOT NULL
-            OR outcome IN ({literals((Outcome.REFUSED, Outcome.FILTERED))})
-            OR outcome = '{Outcome.DEFERRED}' AND {not record.top_n}
-            OR injected_at IS NOT NULL AND NOT is_sitemap AND (outcome != 'success' AND parsed_at IS NULL
-                AND redirect = '' OR retries > 0)
-        """
-        if any(self._crawl.held.glob("*")):
-            # The site may have been mended. A maintenance page shows as one content at many URLs.
-            hold(self._db.sql, "repeated", "SELECT digest FROM pages GROUP BY digest HAVING count(*) > 1")
-            worth_another_try += """
-                OR succeeded_at IS NOT NULL AND (parsed_at IS NULL OR digest IN (FROM repeated))
-            """
-        # A page must not stay public, keep an old label, or wait for a new login until it is next due.
-        for origin, account in read_accounts(self._config).items():
-            worth_another_try += f"""
-                OR (parsed_at IS NOT NULL OR outcome = '{Outcome.ACCESS_DENIED}')
-                    AND starts_with(url, {literal(f"{origin}/")})
-                    AND coalesce(access, '') != {literal(account.label)}
-            """
-        due = "true" if options.refresh else f"due_at <= {horizon} OR {worth_another_try}"
-        due = f"run IS DISTINCT FROM {record.started_at} AND ({due})"
+        due = due_in(record, self._db, self._crawl, self._config, add_days=options.add_days)
+        due = f"run IS DISTINCT FROM {record.started_at} AND ({options.refresh} OR {due})"
         common = (self._db, record, self._crawl.segments, self._config, record.depth, due)
         return LevelPlan(*common, record.top_n) if record.top_n else StreamPlan(*common)
 

@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ Columns = Mapping[str, str]
 
 _MEGABYTES_PER_THREAD = 256
 _STREAM_BATCH = 5_000
+_HELD_BATCH = 20_000
 _ASKED_BATCH = 100_000
 # Small pages with an index let a query read a few rows of a large file.
 _PARQUET = """
@@ -121,18 +123,27 @@ def hold_lists(sql: Connection, name: str, columns: Columns, *lists: Sequence[An
     sql.unregister("python_lists")
 
 
+def hold_rows(sql: Connection, name: str, columns: Columns, rows: Iterable[Sequence[Any]]) -> int:
+    """Keep any number of Python rows as a temporary table, and return how many there are."""
+    count, rest = hold(sql, name, f"FROM {scan([], columns)}"), iter(rows)
+    while batch := list(islice(rest, _HELD_BATCH)):
+        hold_lists(sql, "some_rows", columns, *zip(*batch, strict=True))
+        count += value(sql, f"INSERT INTO {name} FROM some_rows")
+    return count
+
+
 def hold_answers(
     sql: Connection, name: str, column: str, urls: str, ask: Callable[[list[str]], Mapping[str, str | None]]
 ) -> int:
     """Put a query's distinct URLs to Python. Keep the answers as `name(url, column)`, and count them."""
-    count, answered = hold(sql, "asked", f"SELECT DISTINCT url FROM ({urls}) AS given (url)"), 0
-    columns = {"url": "VARCHAR", column: "VARCHAR"}
-    hold(sql, name, f"FROM {scan([], columns)}")
-    for start in range(0, count, _ASKED_BATCH):
-        batch = sql.execute(f"FROM asked WHERE rowid BETWEEN {start} AND {start + _ASKED_BATCH - 1}")
-        if answers := ask([url for (url,) in batch.fetchall()]):
-            hold_lists(sql, "answers", columns, list(answers), list(answers.values()))
-            answered += value(sql, f"INSERT INTO {name} FROM answers")
+    count = hold(sql, "asked", f"SELECT DISTINCT url FROM ({urls}) AS given (url)")
+
+    def answers() -> Iterator[tuple[str, str | None]]:
+        for start in range(0, count, _ASKED_BATCH):
+            batch = sql.execute(f"FROM asked WHERE rowid BETWEEN {start} AND {start + _ASKED_BATCH - 1}")
+            yield from ask([url for (url,) in batch.fetchall()]).items()
+
+    answered = hold_rows(sql, name, {"url": "VARCHAR", column: "VARCHAR"}, answers())
     sql.execute("DROP TABLE asked")
     return answered
 

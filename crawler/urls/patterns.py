@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from crawler.errors import InputError
 
@@ -57,3 +57,11 @@ class TimedPattern:
                 logger.warning("%s is too slow on some URLs, which are rejected. Simplify it.", self._where)
             self._limit = max(self._limit / 2, _LEAST_LIMIT)
             raise TimeoutError(f"{self._where} is too slow") from None
+
+
+def any_matches(patterns: Iterable[TimedPattern], text: str) -> bool:
+    """A pattern that takes too long does not match."""
+    try:
+        return any(pattern.search(text) for pattern in patterns)
+    except TimeoutError:
+        return False

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from crawler.store.sql import Connection, hold, stream
+from crawler.store.sql import Connection, hold, hold_rows, stream
 from indexer.backends.base import Backend
 from indexer.document import Document
 from indexer.documents.choice import RANK
-from indexer.sync.spool import hold_records
 
 _COLUMNS = {
     **dict.fromkeys(("id", "url", "digest", "access"), "VARCHAR"),
@@ -39,19 +38,11 @@ def merge(sql: Connection, indexes: Sequence[Backend], output: Backend) -> tuple
 def _find_duplicates(sql: Connection, indexes: Sequence[Backend]) -> tuple[int, int]:
     """For one URL the newest fetch stays. Then, for one content and access label, the best rank."""
     records = (
-        {
-            "place": place,
-            "id": it.id,
-            "url": it.url,
-            "tstamp": it.tstamp,
-            "digest": it.digest,
-            "access": it.access,
-            "score": it.boost,
-        }
+        (it.id, it.url, it.digest, it.access, place, it.tstamp, it.boost)
         for place, index in enumerate(indexes)
         for it in index.documents()
     )
-    total = hold_records(sql, "indexed", _COLUMNS, records)
+    total = hold_rows(sql, "indexed", _COLUMNS, records)
     lost = hold(
         sql,
         "losers",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from crawler.config import Config
-from crawler.store.sql import hold, literal, stream, value
+from crawler.store.sql import hold, hold_rows, literal, stream, value
 from crawler.urls.parts import host_of
 from indexer.documents.anchors import collect_anchors
 from indexer.documents.choice import choose, gather
@@ -14,7 +14,6 @@ from indexer.sync.conf import builder_for
 from indexer.sync.holds import decide_deletions
 from indexer.sync.refusals import load_refusals
 from indexer.sync.source import Source
-from indexer.sync.spool import hold_records
 from indexer.sync.target import Target
 
 Action = Literal["add", "update", "delete", "hold", "postpone"]
@@ -57,11 +56,8 @@ class Plan:
         self.crawl_id = source.crawldb.manifest.id
         self.builder = builder_for(target, config)
         self.config, self._midway = config, midway
-        held = (
-            {"url": it.url, "host": host_of(it.url), "fingerprint": it.fingerprint, "is_new": False}
-            for it in target.backend.held(self.crawl_id)
-        )
-        hold_records(self.sql, "held", _HELD_COLUMNS, held)
+        held = ((it.url, host_of(it.url), it.fingerprint, False) for it in target.backend.held(self.crawl_id))
+        hold_rows(self.sql, "held", _HELD_COLUMNS, held)
 
     def work_out(self, *, afresh: bool = False) -> Self:
         """`afresh` plans to send every document, even those that were refused."""

@@ -5,15 +5,15 @@ A refusal holds for as long as the page's `build_key` stays the same.
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import astuple
 from pathlib import Path
 
 import duckdb
 
 from crawler.store import files
-from crawler.store.sql import Connection, hold, literal, scan, write_parquet
+from crawler.store.sql import Connection, hold, hold_rows, literal, scan, write_parquet
 from indexer.documents.builder import Refusal
 from indexer.documents.reasons import Reason
-from indexer.sync.spool import hold_records
 
 _COLUMNS = dict.fromkeys(("url", "reason", "detail"), "VARCHAR")
 
@@ -28,7 +28,7 @@ def load_refusals(sql: Connection, path: Path | None) -> None:
 
 def add_refusals(sql: Connection, refusals: Sequence[Refusal]) -> None:
     """An index that rejects a page would reject its duplicates too, so they are not tried one by one."""
-    hold_records(sql, "new_refusals", _COLUMNS, refusals)
+    hold_rows(sql, "new_refusals", _COLUMNS, map(astuple, refusals))
     sql.execute(f"""
         INSERT INTO refusals BY NAME
         SELECT DISTINCT ON (url) url, refused.reason, refused.detail, build_key

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from crawler.config import Config
-from crawler.store.sql import Connection, hold, literal, literals, value
+from crawler.store.sql import Connection, hold, hold_rows, literal, literals, value
 from indexer.backends.base import NoIndexError
 from indexer.document import document_id
 from indexer.documents.choice import choose, gather
@@ -13,7 +13,6 @@ from indexer.sync.conf import builder_for
 from indexer.sync.plan import Plan, Verdict
 from indexer.sync.refusals import load_refusals
 from indexer.sync.source import Source
-from indexer.sync.spool import hold_records
 from indexer.sync.target import Target
 
 # The index is asked for each relative. With more, it is quicker to list all that it holds.
@@ -47,8 +46,8 @@ def _judge_among(urls: set[str], url: str, source: Source, target: Target, confi
     held = {}
     with suppress(NoIndexError):
         documents = (target.backend.get(document_id(crawl, it)) for it in urls)
-        held = {it.url: {"url": it.url, "fingerprint": it.fingerprint} for it in documents if it}
-    hold_records(sql, "held", {"url": "VARCHAR", "fingerprint": "VARCHAR"}, held.values())
+        held = {it.url: it.fingerprint for it in documents if it}
+    hold_rows(sql, "held", {"url": "VARCHAR", "fingerprint": "VARCHAR"}, held.items())
     # While it lasts, this table hides the view of the same name.
     hold(sql, "crawldb", f"FROM crawldb WHERE url IN ({literals(urls)})")
     gather(sql, source.parts, builder_for(target, config).version)

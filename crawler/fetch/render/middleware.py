@@ -22,7 +22,7 @@ from crawler.fetch.robots import RobotsMiddleware
 from crawler.fetch.soft404 import ProbeErrand
 from crawler.fetch.visit import NotFetched
 from crawler.records import Outcome
-from crawler.urls.patterns import TimedPattern
+from crawler.urls.patterns import TimedPattern, any_matches
 
 if find_spec("scrapy_playwright") is None:
     raise InputError("RENDER_URLS needs the render extra: in Cobnut's clone, pip install '.[render]'.")
@@ -83,10 +83,7 @@ class Rendering:
     def _is_chosen(self, request: Request) -> bool:
         if not isinstance(errand_of(request), ProbeErrand | None) or not request.url.startswith("http"):
             return False
-        try:
-            return any(pattern.search(request.url) for pattern in self._patterns)
-        except TimeoutError:
-            return False
+        return any_matches(self._patterns, request.url)
 
     async def _html(self, tab: Tab) -> str:
         seconds = self._config["RENDER_TIMEOUT"]

@@ -107,7 +107,8 @@ def test_a_crawl_finds_the_text_and_the_links_that_scripts_make(serve, cobnut):
     script = "document.body.innerHTML = 'walnut <a href=/' + 'next>on</a>'"
     site = serve({"/": app(script), "/next": page("Next", "walnut")})
     options = f"PLAYWRIGHT_LAUNCH_OPTIONS={json.dumps(BROWSER['PLAYWRIGHT_LAUNCH_OPTIONS'])}"
-    cobnut("crawl", site.url(), "-delay", 0, "-s", "RENDER_URLS=/$", "-s", options)
+    assert "see RENDER_URLS" in cobnut("crawl", site.url(), "-delay", 0).stdout
+    cobnut("crawl", "-delay", 0, "-s", "RENDER_URLS=/$", "-s", options)
     assert cobnut.json("search", "walnut")["total"] == 2
 
 
