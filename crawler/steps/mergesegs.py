@@ -1,17 +1,16 @@
 """Mergesegs: copy the records that still count, unchanged, so that a crawldb's pointers stay good."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
 from crawler.config import Config
 from crawler.errors import InputError
-from crawler.records import Record
 from crawler.steps.prune import judge_by_filter
 from crawler.steps.states import CLEARING
 from crawler.store.chosen import read_chosen
-from crawler.store.part_writer import PartWriter
+from crawler.store.part_writer import filled_parts
 from crawler.store.segment import Segment, SegmentManifest, define_part_views, fetchlist_rows, parts_of
 from crawler.store.sql import Connection, hold, value
 from crawler.urls.rules import with_injected
@@ -72,16 +71,6 @@ def merge_segments(
         sql, parts, "FROM kept JOIN slices USING (url)", note="slice", order="slice, part, url"
     )
     for position, records in groupby(kept, itemgetter(0)):
-        _write(segments[position], map(itemgetter(1), records))
-    return [segment.name for segment in segments], count
-
-
-def _write(segment: Segment, records: Iterator[Record]) -> None:
-    writer = PartWriter(segment.path)
-    for record in records:
-        writer.add(record)
-        if writer.is_full:
+        for writer in filled_parts(segments[position].path, map(itemgetter(1), records)):
             writer.commit()
-            writer = PartWriter(segment.path)
-    if writer:
-        writer.commit()
+    return [segment.name for segment in segments], count

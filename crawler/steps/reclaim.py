@@ -19,7 +19,7 @@ from crawler.store.crawldb import CrawlDb
 from crawler.store.layout import CrawlDir
 from crawler.store.linkdb import LinkDb
 from crawler.store.part_reader import read_records
-from crawler.store.part_writer import PartWriter
+from crawler.store.part_writer import PartWriter, filled_parts
 from crawler.store.segment import Part, Segment, define_part_views, parts_of, segments_in
 from crawler.store.sql import Connection, hold, literal
 
@@ -81,13 +81,7 @@ class _Mover:
 
     def move(self, parts: Sequence[Part], records: Iterable[Record], target: Segment) -> None:
         """Put `records`, in new parts of `target`, in the place of `parts`."""
-        writer = PartWriter(target.path)
-        for record in records:
-            writer.add(record)
-            if writer.is_full:
-                self._commit(writer)
-                writer = PartWriter(target.path)
-        if len(writer):
+        for writer in filled_parts(target.path, records):
             self._commit(writer)
         for part in parts:
             part.retire()

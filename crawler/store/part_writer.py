@@ -1,6 +1,6 @@
 """Write records as one part of a segment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from itertools import accumulate
 from operator import attrgetter
@@ -105,3 +105,15 @@ class PartWriter:
         elif name in _FETCH_FIELDS:
             name = f"fetch.{name}"
         return list(map(attrgetter(name), records))
+
+
+def filled_parts(segment: Path, records: Iterable[Record]) -> Iterator[PartWriter]:
+    """Share records out among as many parts as they need. The caller commits each."""
+    writer = PartWriter(segment)
+    for record in records:
+        writer.add(record)
+        if writer.is_full:
+            yield writer
+            writer = PartWriter(segment)
+    if writer:
+        yield writer

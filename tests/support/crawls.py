@@ -11,7 +11,7 @@ from crawler.steps.updatedb import updatedb
 from crawler.store.crawldb import CrawlDb
 from crawler.store.layout import CrawlDir
 from crawler.store.linkdb import LinkDb
-from crawler.store.part_writer import PartWriter
+from crawler.store.part_writer import filled_parts
 from crawler.store.segment import Segment, SegmentManifest
 from crawler.store.sql import connect
 from indexer.backends import open_backend
@@ -66,13 +66,8 @@ class MadeCrawl:
             db.manifest.id = self.id
             draft = Segment.draft(self.dir.segments, SegmentManifest(rules=db.manifest.rules))
             segment = draft.publish(draft.next_name())
-            writer = PartWriter(segment.path)
-            for record in records:
-                writer.add(record)
-                if writer.is_full:
-                    writer.commit()
-                    writer = PartWriter(segment.path)
-            writer.commit()
+            for writer in filled_parts(segment.path, records):
+                writer.commit()
             updatedb(db, segment, config)
             db.commit()
             if invert:
