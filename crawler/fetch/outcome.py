@@ -148,9 +148,8 @@ def _validators(headers: dict[bytes, bytes]) -> tuple[str, str]:
     """Return ETag and Last-Modified, less any that would spoil the next request."""
     modified = headers.get(b"last-modified", b"")
     # A page that changed in this very second may change again under the same date.
-    return _sendable(headers.get(b"etag", b"")), "" if modified == headers.get(b"date") else _sendable(
-        modified
-    )
+    is_too_fresh = modified == headers.get(b"date")
+    return _sendable(headers.get(b"etag", b"")), "" if is_too_fresh else _sendable(modified)
 
 
 def _sendable(value: bytes) -> str:

@@ -23,7 +23,7 @@ def add_arguments(parser: CommandParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    config = sync_config(args)
+    config = sync_config(args, has_paths=bool(args.crawldb))
     crawldb = args.crawldb or CrawlDir(args.dir).crawldb
     if CrawlDb.exists(CrawlDir(crawldb).crawldb):
         crawldb = CrawlDir(crawldb).crawldb

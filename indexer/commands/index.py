@@ -53,7 +53,7 @@ def run(args: Namespace) -> int:
             "--watch follows the crawl in -dir, with that crawl's rules. It takes no paths, "
             "--rebuild, --dry-run, --filter or --confirm-deletes: run those by themselves."
         )
-    config = sync_config(args)
+    config = sync_config(args, has_paths=bool(args.paths))
     inputs = _inputs(args.paths, args.dir)
     inputs.linkdb = args.linkdb or inputs.linkdb
     with open_target(inputs.crawl, config, inputs.index) as target:

@@ -5,12 +5,13 @@ from dataclasses import asdict
 from typing import Any, get_args
 
 from crawler import clock
-from crawler.commands.options import CommandParser, at_least, config_from
+from crawler.commands.options import CommandParser, at_least
 from crawler.commands.output import say, say_json
 from crawler.config import Config
 from crawler.errors import CobnutError, Exit, InputError
 from indexer.backends import open_backend
 from indexer.backends.base import Backend, Facet, Reader, Search
+from indexer.commands.choosing import config_with_index
 from indexer.document import Document
 from indexer.query.analysis import spelled, words
 from indexer.query.clauses import Everything, KeywordField, TextField
@@ -43,7 +44,7 @@ def add_arguments(parser: CommandParser) -> None:
 def run(args: Namespace) -> int:
     if args.prefix and not args.field:
         raise InputError("--prefix needs --field, as in `cobnut inspect --field title --prefix inst`.")
-    config = config_from(args, INDEX_URL=args.index)
+    config = config_with_index(args)
     reader = open_backend(find_index(args.dir, config), config)
     if args.field:
         report = _terms(reader, args.field, args.prefix, args.limit)

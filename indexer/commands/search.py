@@ -4,10 +4,11 @@ import os
 import sys
 from argparse import Namespace
 
-from crawler.commands.options import CommandParser, at_least, config_from
+from crawler.commands.options import CommandParser, at_least
 from crawler.commands.output import printable, say, say_json, warn
 from crawler.errors import Exit, InputError
 from crawler.health.wording import counted
+from indexer.commands.choosing import config_with_index
 from indexer.search import Explanation, Passage, Results, Searcher
 
 EXAMPLE = """\
@@ -44,7 +45,7 @@ def run(args: Namespace) -> int:
     text = " ".join(args.query)
     if not text.strip():
         raise InputError("The query is empty. Give words to look for, as in `cobnut search install`.")
-    searcher = Searcher.open(args.dir, config_from(args, INDEX_URL=args.index))
+    searcher = Searcher.open(args.dir, config_with_index(args))
     results = searcher.search(
         text, limit=args.limit, offset=args.offset, sort=args.sort, per_site=args.per_site, labels=None
     )

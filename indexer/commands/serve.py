@@ -2,9 +2,10 @@
 
 from argparse import Namespace
 
-from crawler.commands.options import CommandParser, at_least, config_from
+from crawler.commands.options import CommandParser, at_least
 from crawler.commands.output import warn
 from crawler.errors import CobnutError, Exit, InputError
+from indexer.commands.choosing import config_with_index
 
 EXAMPLE = "cobnut serve -dir crawl --port 8080"
 
@@ -27,7 +28,7 @@ def run(args: Namespace) -> int:
 
     if args.port > 65_535:
         raise InputError(f"{args.port} is not a port: the highest is 65535.")
-    config = config_from(args, INDEX_URL=args.index)
+    config = config_with_index(args)
     searcher = Searcher.open(args.dir, config)
     index = find_index(args.dir, config)
     crawl = CrawlDir(index.parent if index.name in ("index", "indexes") else index)

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from crawler.commands.options import CommandParser, config_from
+from crawler.commands.options import CommandParser
 from crawler.commands.output import say, say_json, warn
 from crawler.config import Config
 from crawler.errors import CobnutError, Exit
@@ -16,6 +16,7 @@ from crawler.store.segment import Segment
 from crawler.store.sql import Connection, connect
 from crawler.urls.policy import UrlPolicy
 from crawler.urls.rules import choose_rules
+from indexer.commands.choosing import config_with_index
 from indexer.sync.plan import Plan
 from indexer.sync.report import SyncReport
 from indexer.sync.run import rehearse, sync
@@ -48,8 +49,9 @@ def add_sync_options(parser: CommandParser) -> None:
     parser.add_settings()
 
 
-def sync_config(args: Namespace) -> Config:
-    return config_from(args, INDEX_URL=args.index, INDEX_CONFIRM_DELETES=args.confirm_deletes or None)
+def sync_config(args: Namespace, *, has_paths: bool) -> Config:
+    confirmed = args.confirm_deletes or None
+    return config_with_index(args, may_recall=not has_paths, INDEX_CONFIRM_DELETES=confirmed)
 
 
 def run_once(

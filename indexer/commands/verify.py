@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
 
-from crawler.commands.options import CommandParser, config_from
+from crawler.commands.options import CommandParser
 from crawler.commands.output import say, say_json
 from crawler.config import Config
 from crawler.errors import CobnutError, Exit, InputError
 from crawler.health.wording import counted
 from crawler.store.layout import CrawlDir
+from indexer.commands.choosing import config_with_index
 
 if TYPE_CHECKING:
     from indexer.sync.plan import Plan
@@ -45,7 +46,7 @@ def add_arguments(parser: CommandParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    found = _examine(CrawlDir(args.dir), config_from(args, INDEX_URL=args.index))
+    found = _examine(CrawlDir(args.dir), config_with_index(args))
     complaints = found.damage + found.differences
     if args.json:
         say_json({"ok": not complaints, **asdict(found)})

@@ -3,10 +3,11 @@
 from argparse import Namespace
 from dataclasses import asdict
 
-from crawler.commands.options import CommandParser, config_from
+from crawler.commands.options import CommandParser
 from crawler.commands.output import say, say_json
 from crawler.errors import Exit
 from crawler.store.layout import CrawlDir
+from indexer.commands.choosing import config_with_index
 
 EXAMPLE = "cobnut why https://docs.example.com/guide/install.html -dir crawl"
 
@@ -22,7 +23,7 @@ def add_arguments(parser: CommandParser) -> None:
 def run(args: Namespace) -> int:
     from indexer.why import tell
 
-    story = tell(args.url, CrawlDir(args.dir), config_from(args, INDEX_URL=args.index), labels=None)
+    story = tell(args.url, CrawlDir(args.dir), config_with_index(args), labels=None)
     if args.json:
         say_json(asdict(story))
     else:

@@ -29,7 +29,13 @@ def test_later_runs_keep_the_settings_and_the_index(conf, serve, cobnut, scrapy,
     scrapy("crawl", "site", "-a", "refresh=1")
     assert len(site.paths()) >= 3 and all("Hazel" in asked.headers["User-Agent"] for asked in site.asked)
     assert cobnut.json("search", "walnut", "--index", server_index_url)["total"] == 1
+    assert cobnut.json("search", "walnut")["total"] == 1
+    assert "In the index" in cobnut("why", site.url()).stdout
+    assert cobnut.json("index")["sent"] == 0
+    cobnut("verify")
     assert not Path("crawl/index").exists()
+    assert cobnut.json("index", "--index", "")["sent"] == 1
+    assert Path("crawl/index").exists()
 
     shutil.rmtree(conf)
     assert f"{conf}, and that folder is gone" in cobnut("crawl", status=2).stderr
