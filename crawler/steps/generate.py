@@ -11,7 +11,7 @@ from crawler.steps.discover import HOST
 from crawler.steps.scoring import rescore
 from crawler.store.crawldb import MAX_SCORE, CrawlDb
 from crawler.store.segment import Segment, SegmentManifest, fetchlist_rows
-from crawler.store.sql import Connection, hold, hold_lists, literal
+from crawler.store.sql import Connection, hold, hold_lists, joins_as_written, literal
 from crawler.urls.rules import Rules
 
 # A hash breaks ties the same way on every run, and favours no host.
@@ -69,17 +69,9 @@ def fetchable(condition: str, config: Config) -> str:
 
 def pick(sql: Connection, due: str, top_n: int, config: Config) -> int:
     """Fill the table `picked` with the best of a query's rows, and return how many there are."""
-    if limit := config["GENERATE_MAX_PER_HOST"]:
-        due = _best_of_each(sql, f"({due})", "host", limit)
-    if limit := config["GENERATE_MAX_PER_DOMAIN"]:
-        from crawler.urls.domains import domain_of
-
-        hosts = [host for (host,) in sql.execute(f"SELECT DISTINCT host FROM ({due})").fetchall()]
-        hold_lists(
-            sql, "domains", {"host": "VARCHAR", "domain": "VARCHAR"}, hosts, list(map(domain_of, hosts))
-        )
-        due = _best_of_each(sql, f"({due}) JOIN domains USING (host)", "domain", limit)
-    return hold(sql, "picked", _best(sql, due, top_n) if top_n else due)
+    with joins_as_written(sql):
+        allowed = _within_limits(sql, due, config)
+        return hold(sql, "picked", _best(sql, allowed, top_n) if top_n else allowed)
 
 
 def new_segment(
@@ -117,6 +109,20 @@ def close_segment(db: CrawlDb, segment: Segment) -> None:
 
 def key_of(db: CrawlDb, segment: Path) -> str:
     return os.path.relpath(segment.resolve(), db.path.resolve())
+
+
+def _within_limits(sql: Connection, due: str, config: Config) -> str:
+    if limit := config["GENERATE_MAX_PER_HOST"]:
+        due = _best_of_each(sql, f"({due})", "host", limit)
+    if limit := config["GENERATE_MAX_PER_DOMAIN"]:
+        from crawler.urls.domains import domain_of
+
+        hosts = [host for (host,) in sql.execute(f"SELECT DISTINCT host FROM ({due})").fetchall()]
+        hold_lists(
+            sql, "domains", {"host": "VARCHAR", "domain": "VARCHAR"}, hosts, list(map(domain_of, hosts))
+        )
+        due = _best_of_each(sql, f"({due}) JOIN domains USING (host)", "domain", limit)
+    return due
 
 
 def _best_of_each(sql: Connection, rows: str, group: str, limit: int) -> str:

@@ -150,7 +150,7 @@ def hold_answers(
 
 @contextmanager
 def joins_as_written(sql: Connection) -> Iterator[None]:
-    """Hash the right side of each join. DuckDB takes filtered links for few rows, and would hash those."""
+    """Hash the right side of each join. DuckDB takes a filtered table for few rows, and would hash that."""
     sql.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
     try:
         yield
