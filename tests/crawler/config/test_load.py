@@ -85,6 +85,7 @@ def test_settings_of_other_components_pass(name):
         ("URL_FILTERS = ['a.B']", "must be a table"),
         ("DOWNLAOD_DELAY = 1", "Did you mean DOWNLOAD_DELAY"),
         ("LOG_LEVL = 1", "Did you mean LOG_LEVEL"),
+        ("PARSER_TIMEOUT = 0", "more than 0"),
         ("INDEX_HOLD_SHARE = 20", "from 0 to 1"),
         ("LOG_LEVEL = 'loud'", "one of DEBUG"),
         ("URL_FILTERS = {my.Filter = 1}", "dots in quotes"),

@@ -153,7 +153,6 @@ def test_a_worker_that_cannot_start_fails_the_crawl_not_each_page():
         ({"PARSERS": {"a/b": "no.such.Parser"}}, "no.such.Parser"),
         ({"PARSER_COMMANDS": {"a/b": ["no-such-program"]}}, "was not found"),
         ({"PARSER_COMMANDS": {"a/b": "cat -"}}, "give a list"),
-        ({"PARSER_TIMEOUT": 0}, "more than 0"),
     ],
 )
 def test_wrong_settings_are_refused_at_once(settings, message):
