@@ -39,11 +39,14 @@ def broken_links(db: CrawlDb, *, most_redirects: int) -> Iterator[BrokenLink]:
         """,
     )
     # What looks like an address among a script's strings is worth a try, but nobody wrote it as a link.
+    # A script is never indexed, which tells it from a page such as /wiki/Node.js.
     linked = r"""
         SELECT url, reason, http_status, nullif(ending, url), list(source ORDER BY source)
         FROM broken JOIN links ON target = url
-        WHERE source IN (SELECT url FROM crawldb WHERE parsed_at IS NOT NULL)
-            AND NOT regexp_matches(source, '^[^?]*\.m?js(\?|$)')
+        WHERE source IN (
+            SELECT url FROM crawldb
+            WHERE parsed_at IS NOT NULL AND NOT (noindex AND regexp_matches(url, '^[^?]*\.m?js(\?|$)'))
+        )
         GROUP BY ALL ORDER BY count(*) DESC, url
     """
     yield from (BrokenLink(*row) for row in stream(db.sql, linked))

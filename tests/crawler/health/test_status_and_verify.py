@@ -39,8 +39,16 @@ def test_a_folder_with_no_crawl_is_named(cobnut, tmp_path, command):
 
 def test_an_address_guessed_from_a_script_is_no_broken_link(tmp_path, cobnut):
     crawl = MadeCrawl(tmp_path / "crawl")
-    crawl.add(fetched("/", links=[("/old", "")]), fetched("/search.js?v=2", links=[("/guess", "")]))
+    crawl.add(
+        fetched("/", links=[("/old", "")]), fetched("/search.js?v=2", links=[("/guess", "")], noindex=True)
+    )
     crawl.add(ended("/old", "not_found"), ended("/guess", "not_found"))
+    assert [link["url"] for link in cobnut.json("brokenlinks")] == ["http://a.test/old"]
+
+
+def test_a_page_that_is_named_like_a_script_has_broken_links(tmp_path, cobnut):
+    crawl = MadeCrawl(tmp_path / "crawl")
+    crawl.add(fetched("/wiki/Node.js", links=[("/old", "")]), ended("/old", "not_found"))
     assert [link["url"] for link in cobnut.json("brokenlinks")] == ["http://a.test/old"]
 
 
