@@ -16,13 +16,13 @@ HOST = """if(contains(url, '//['),
     split_part(split_part(url, '[', 2), ']', 1), split_part(split_part(url, '/', 3), ':', 1))"""
 
 
-def judge(sql: Connection, urls: str, policy: UrlPolicy) -> int:
-    """Fill the table `rejected(url, reason)` from a query of one column, and return its size."""
+def judge(sql: Connection, urls: str, policy: UrlPolicy) -> None:
+    """Fill the table `rejected(url, reason)` from a query of one column."""
 
     def reasons(batch: list[str]) -> dict[str, str | None]:
         return {url: policy.rejection(url) for url in filterfalse(policy.accepts, batch)}
 
-    return hold_answers(sql, "rejected", "reason", urls, reasons)
+    hold_answers(sql, "rejected", "reason", urls, reasons)
 
 
 def add_discoveries(db: CrawlDb, links: str, flow: Flow | None) -> None:

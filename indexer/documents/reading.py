@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from crawler.store.segment import PART_TABLES, Part
-from crawler.store.sql import Connection, hold, scan
+from crawler.store.segment import Part, part_rows
+from crawler.store.sql import Connection, hold
 from indexer.documents.page import Page
 
 _decode_page = msgspec.json.Decoder(Page).decode
@@ -38,18 +38,15 @@ def read_pages(sql: Connection, parts: Sequence[Part], chosen: str) -> Iterator[
 def _read_part(sql: Connection, part: Part, position: int) -> Iterator[tuple[Page, str]]:
     """Cells are slow to fetch, so all but a page's text travels as one, in JSON."""
     wanted = f"(FROM reading WHERE part = {position}) AS wanted"
-    texts = dict(
-        sql.execute(
-            f"SELECT url, text FROM {_table(part, 'parse_text')} SEMI JOIN {wanted} USING (url, parsed_at)"
-        ).fetchall()
-    )
+    stored = f"{part_rows([part], 'parse_text')} SEMI JOIN {wanted} USING (url, parsed_at)"
+    texts = dict(sql.execute(f"SELECT url, text FROM {stored}").fetchall())
     rows = sql.execute(f"""
         SELECT fingerprint, seed, to_json(struct_pack(
             url, fetched_at, segment, digest, size, last_modified := coalesce(last_modified, ''), access,
             score := score::DOUBLE, problem, inlinks, title, content_type, language, date, noarchive,
             headings, anchors := coalesce(anchors, []), metadata := coalesce(metadata, MAP {{}})
         ))
-        FROM {_table(part, "parse_data")} JOIN {wanted} USING (url, parsed_at)
+        FROM {part_rows([part], "parse_data")} JOIN {wanted} USING (url, parsed_at)
         LEFT JOIN (
             SELECT number, list(anchor) AS anchors FROM reading_anchors WHERE part = {position} GROUP BY ALL
         ) USING (number)
@@ -62,7 +59,3 @@ def _read_part(sql: Connection, part: Part, position: int) -> Iterator[tuple[Pag
             if seed:
                 page.seed_metadata = {name: str(value) for name, value in msgspec.json.decode(seed).items()}
             yield page, fingerprint
-
-
-def _table(part: Part, name: str) -> str:
-    return scan([part.table(name)], PART_TABLES[name])

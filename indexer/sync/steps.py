@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from crawler.errors import InputError
 from crawler.store.linkdb import LinkDb
-from crawler.store.segment import PART_TABLES, Segment
-from crawler.store.sql import scan, value
+from crawler.store.segment import Segment, part_rows
+from crawler.store.sql import value
 from indexer.sync.source import Source
 
 
@@ -35,13 +35,13 @@ def _unready(source: Source, segments: Sequence[Segment]) -> Iterator[str]:
         if not parts and segment.fetchlists():
             yield f"{path} is not fetched. Run `cobnut fetch {path}` first."
         # A merged segment has parts that the crawldb has never seen, and yet no news for it.
-        elif unseen := [part.table("crawl_fetch") for part in parts if part.name not in db.manifest.parts]:
+        elif unseen := [part for part in parts if part.name not in db.manifest.parts]:
             is_unparsed = value(
                 db.sql,
                 f"""
                 SELECT bool_or(new.outcome = 'success' AND new.parsed_at = 0)
                 FROM (
-                    FROM {scan(unseen, PART_TABLES["crawl_fetch"])}
+                    FROM {part_rows(unseen, "crawl_fetch")}
                     QUALIFY row_number() OVER (PARTITION BY url ORDER BY fetched_at DESC, parsed_at DESC) = 1
                 ) AS new
                 LEFT JOIN pages USING (url)
