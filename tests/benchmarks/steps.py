@@ -91,7 +91,7 @@ def make_segment(sql, folder, numbers, count):
             "targets": f"[address({target}) FOR k IN range(1, {LINKS_PER_PAGE + 1})]",
             "anchors": f"['link number ' || k FOR k IN range({LINKS_PER_PAGE})]",
             "counts": f"[1 FOR k IN range({LINKS_PER_PAGE})]",
-            "metadata": "MAP {}",
+            **dict.fromkeys(("metadata", "alternates"), "MAP {}"),
             **dict.fromkeys(("fetched_at", "parsed_at"), clock.now()),
             **{"depth": 1, "score": 1, "http_status": 200, "size": 1000},
         }
