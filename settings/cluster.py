@@ -1,4 +1,11 @@
-"""Crawling on several machines."""
+"""Crawling on several cores and machines."""
+
+#: The processes that run the partitions of a step, and prepare documents. 0: one for each core, but no more
+#: than one for each GB of memory. 1: everything runs in the command's own process.
+TASK_PROCESSES = 0
+
+#: The Dask scheduler whose workers run those tasks instead (`--dask`), as tcp://host:8786 or tls://host:8786.
+DASK_ADDRESS = ""
 
 #: The Redis through which a crawl shares its fetching with workers (`--redis`), as redis://host:port/db, or
 #: rediss:// for TLS. The password is read from the environment variable COBNUT_REDIS_PASSWORD, unless the

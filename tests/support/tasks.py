@@ -1,0 +1,70 @@
+"""Tasks for tests. Other processes must be able to import them."""
+
+import logging
+import os
+import signal
+import time
+from pathlib import Path
+
+from crawler.errors import InputError
+from crawler.tasks import run_tasks
+
+
+def echo(config, value, seconds=0):
+    time.sleep(seconds)
+    return value
+
+
+def pid(config):
+    return os.getpid()
+
+
+def setting(config, name):
+    return config.get(name)
+
+
+def surroundings(config, variable):
+    return Path.cwd(), os.environ.get(variable)
+
+
+def nested(config):
+    return set(run_tasks(config, pid, [(), ()])) == {os.getpid()}
+
+
+def warn(config, text):
+    logging.getLogger("crawler.example").warning("%s", text)
+
+
+class TwoPartError(Exception):
+    def __init__(self, first, second):
+        super().__init__(f"{first} {second}")
+
+
+def fail(config, kind):
+    raise {"input": InputError("wrong seed"), "bug": KeyError("k"), "odd": TwoPartError("a", "b")}[kind]
+
+
+def die(config, marks, times):
+    """Kill this process in the first `times` attempts."""
+    with marks.open("a") as file:
+        file.write("x")
+    if len(marks.read_text()) <= times:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return "survived"
+
+
+def wait_for(config, folder, name):
+    """Write this process's id to a file, and wait until there is a file `go`."""
+    (folder / f"{name}-{os.getpid()}.pid").touch()
+    while not (folder / "go").exists():
+        time.sleep(0.02)
+    return name
+
+
+def waiting_processes(folder, count):
+    """Wait until that many processes are in `wait_for`, and return their ids."""
+    deadline = time.monotonic() + 120
+    while len(files := list(folder.glob("*.pid"))) < count:
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return [int(file.stem.rpartition("-")[2]) for file in files]
