@@ -67,5 +67,8 @@ MAX_INLINKS = 10_000
 #: Megabytes that SQL steps (generate, updatedb, invertlinks, dedup) may use before they spill to disk.
 SQL_MEMORY = 1024
 
+#: About how many URLs one task of a step works on. A step with less work runs whole, in one process.
+PARTITION_SIZE = 1_000_000
+
 #: The class that updates the index at the end of `crawl`. Empty: crawl without indexing.
 INDEXER = "indexer.extension.Indexer"

@@ -15,6 +15,7 @@ _FOR_ONE_RUN = {
     *(vars(elasticsearch).keys() - {"ELASTICSEARCH_SHARDS", "ELASTICSEARCH_HEALTH"}),
     *("CONCURRENT_REQUESTS", "FETCHER_PROCESSES", "PARSER_PROCESSES", "RENDER_CONCURRENCY"),
     *("FRONTIER_SIZE", "PART_MAX_AGE", "SQL_MEMORY", "LEVEL_TIME_LIMIT", "INDEXER", "SEARCH_DIR"),
+    "PARTITION_SIZE",
     # These are stored separately.
     *("CONF_DIR", "CRAWL_ID", "URL_FILTER_FILE"),
     # These disable a safeguard or give more people access, so they must be given explicitly each time.

@@ -21,6 +21,7 @@ POSITIVE = frozenset(
         "FRONTIER_SIZE",
         "PART_MAX_AGE",
         "SQL_MEMORY",
+        "PARTITION_SIZE",
         "ELASTICSEARCH_TIMEOUT",
         "ELASTICSEARCH_SHARDS",
         "ELASTICSEARCH_BULK_THREADS",

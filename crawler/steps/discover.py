@@ -2,8 +2,8 @@
 
 from itertools import filterfalse
 
+from crawler.steps.flow import ScoreFlow
 from crawler.steps.opic import SHARE
-from crawler.steps.scoring import ScoreFlow
 from crawler.store.crawldb import PAGES, SCORE, URLS, CrawlDb
 from crawler.store.sql import Connection, TempTable, drop_temp_tables, joins_as_written, map_urls, temp_table
 from crawler.urls.policy import UrlPolicy

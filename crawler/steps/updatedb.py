@@ -10,12 +10,12 @@ from crawler.steps import Warn
 from crawler.steps.apply_settings import apply_settings, changing_crawldb
 from crawler.steps.discover import add_discoveries, filter_urls
 from crawler.steps.external import may_follow
+from crawler.steps.flow import score_flow
 from crawler.steps.inject import add_seeds
 from crawler.steps.outlinks import outlinks
 from crawler.steps.prune import drop_rejected, renormalize
 from crawler.steps.readiness import UNPARSED, count_unfetched, not_parsed, ready_segments
 from crawler.steps.refilter import apply_rules
-from crawler.steps.scoring import score_flow
 from crawler.steps.states import next_states
 from crawler.store.crawldb import LASTMODS, LINKS, PAGES, URLS, CrawlDb
 from crawler.store.files import locked

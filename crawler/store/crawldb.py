@@ -51,7 +51,6 @@ _SEED_COLUMNS = {
 URLS = Table(
     "urls",
     key="url",
-    order="url",
     columns={
         "url": "VARCHAR",
         "host": "VARCHAR",
@@ -104,7 +103,6 @@ CONTENT_COLUMNS = {
 PAGES = Table(
     "pages",
     key="url",
-    order="url",
     columns={
         "url": "VARCHAR",
         "status": "VARCHAR",

@@ -1,6 +1,6 @@
 """A folder of layered tables with one manifest, one writer at a time, and readers that take no lock."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -11,7 +11,16 @@ import msgspec
 
 from crawler.errors import InputError
 from crawler.store import batching, files
-from crawler.store.sql import Connection, drop_temp_tables, rows_with, scan, temp_table, write_parquet
+from crawler.store.partitions import WHOLE, Partition, cut
+from crawler.store.sql import (
+    Connection,
+    drop_temp_tables,
+    literal,
+    rows_with,
+    scan,
+    temp_table,
+    write_parquet,
+)
 from crawler.store.table import Table
 
 _MANIFEST = "manifest.json"
@@ -29,6 +38,13 @@ class DataFile(msgspec.Struct, frozen=True, omit_defaults=True):
     rows: int
     #: It belongs to the same layer as the previous file. They share no key, so they need no merging.
     continues: bool = False
+    #: The bounds of the partition that it was written for.
+    low: str = ""
+    high: str = ""
+
+    @property
+    def partition(self) -> Partition:
+        return Partition(self.low, self.high)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +70,23 @@ class DatabaseManifest(files.Manifest, kw_only=True):
 State = TypeVar("State", bound=DatabaseManifest)
 
 
+#: Writes each of some queries to a new file, and yields the files in order, each with its number of rows.
+WriteAll = Callable[[Sequence[str]], Iterable[tuple[Path, int]]]
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """A database as its writer sees it now, with uncommitted changes, for a task in another process."""
+
+    kind: type["Database[Any]"]
+    path: Path
+    manifest: Path
+
+    def open(self, sql: Connection, partition: Partition) -> "Database[Any]":
+        manifest = files.read_manifest(self.manifest, self.kind.MANIFEST)
+        return self.kind(self.path, sql, manifest=manifest, partition=partition)
+
+
 class Database(Generic[State]):
     """Changes appear in this connection's views at once, and to other readers after `commit`."""
 
@@ -62,11 +95,23 @@ class Database(Generic[State]):
     HOW_TO_MAKE: ClassVar[str]
     MANIFEST: type[State]
 
-    def __init__(self, path: Path, sql: Connection, *, create: bool = False) -> None:
-        """Define the views on `sql`. With `create`, a database that does not exist yet is empty."""
-        self.path, self.sql = path, sql
-        is_new = create and not self.exists(path)
-        self.manifest: State = self.MANIFEST(kind=self.KIND) if is_new else self.read_manifest(path)
+    def __init__(
+        self,
+        path: Path,
+        sql: Connection,
+        *,
+        create: bool = False,
+        manifest: State | None = None,
+        partition: Partition = WHOLE,
+    ) -> None:
+        """Define the views on `sql`. With `create`, a database that does not exist yet is empty.
+
+        With a `partition`, the views and queries hold only its keys, and the database is only for reading.
+        """
+        self.path, self.sql, self.partition = path, sql, partition
+        if create and not self.exists(path):
+            manifest = self.MANIFEST(kind=self.KIND)
+        self.manifest: State = manifest or self.read_manifest(path)
         self._committed = self.files()
         self.define_views(self.TABLES)
 
@@ -92,6 +137,7 @@ class Database(Generic[State]):
                 raise cls._missing(path)
             _claim_folder(path, cls.KIND)
         with files.locked(path):
+            files.remove_abandoned_scratch(path)
             database = cls(path, sql, create=create)
             if not cls.exists(path):
                 database.commit()
@@ -123,7 +169,12 @@ class Database(Generic[State]):
             yield Staged(table, rows, rows.rows, [])
             drop_temp_tables(self.sql, rows)
 
-    def add_staged(self, staged: Staged) -> None:
+    def adopt(self, table: Table, written: Iterable[tuple[Path, int, Partition]]) -> Staged:
+        """Move in sorted files that share no key. Each comes with its number of rows and its partition."""
+        layer = self._layer(table, written)
+        return Staged(table, self._scan(table, layer), _rows(layer), layer)
+
+    def add_staged(self, staged: Staged, write_all: WriteAll | None = None) -> None:
         table, layer, size = staged.table, staged.layer, staged.count
         if not size:
             return
@@ -133,10 +184,24 @@ class Database(Generic[State]):
             merged.insert(0, kept.pop())
             size += _rows(merged[0])
         if merged or not layer:
-            relations = [*(self._scan(table, it) for it in merged), staged.relation]
-            ranges = self._ranges(table, list(chain(*merged, layer)))
-            layer = self._write(table, (table.merged(relations, whole=not kept, within=it) for it in ranges))
+            partitions = self._cut(table, [*merged, layer], batching.ROWS)
+            queries = []
+            for partition in partitions:
+                within = partition.condition(table.key)
+                new = (
+                    self._scan(table, layer, partition)
+                    if layer
+                    else f"(FROM {staged.relation} WHERE {within})"
+                )
+                relations = [*(self._scan(table, it, partition) for it in merged), new]
+                queries.append(table.sorted(table.merged(relations, whole=not kept)))
+            written = write_all(queries) if write_all else self._write_all(table, queries)
+            layer = self._layer(table, ((*file, it) for file, it in zip(written, partitions, strict=True)))
         self._set(table, list(chain(*kept, layer)))
+        self._delete_unused(it.file for it in staged.layer)
+
+    def replace_staged(self, staged: Staged) -> None:
+        self._set(staged.table, staged.layer)
 
     def replace(self, table: Table, queries: str | Iterable[str]) -> None:
         """Replace a table with the merged rows of one query, or of several that share no key."""
@@ -158,15 +223,21 @@ class Database(Generic[State]):
     def files(self) -> set[str]:
         return {it.file for stack in self.manifest.tables.values() for it in stack}
 
+    def snapshot(self, folder: Path) -> Snapshot:
+        path = folder / f"{files.unique_name()}.json"
+        # No task needs the list of parts, which is most of a large manifest.
+        path.write_bytes(msgspec.json.encode(msgspec.structs.replace(self.manifest, parts=set())))
+        return Snapshot(type(self), self.path.absolute(), path)
+
     def layers(self, table: Table) -> str:
         """Return a table's unmerged rows, for queries that Parquet statistics can answer cheaply."""
-        return scan(self.files_of(table), table.columns)
+        return self._scan(table, self.manifest.tables.get(table.name, []), self.partition)
 
     def files_of(self, table: Table) -> list[Path]:
         return [self.path / it.file for it in self.manifest.tables.get(table.name, [])]
 
     def size(self, table: Table) -> int:
-        """Return the number of rows in all layers, an upper bound on the size of the table."""
+        """Return the number of rows in all layers and partitions, an upper bound on the size of the table."""
         return _rows(self.manifest.tables.get(table.name, []))
 
     def is_empty(self, table: Table) -> bool:
@@ -174,20 +245,29 @@ class Database(Generic[State]):
 
     def query(self, table: Table, within: str = "true") -> str:
         """Return the query behind a table's view, or the part of it `within` a condition on the key."""
-        layers = [self._scan(table, layer) for layer in self._stack(table) or [[]]]
+        stack = [layer for layer in self._stack(table) if self._overlapping(table, layer, self.partition)]
+        layers = [self._scan(table, layer, self.partition) for layer in stack or [[]]]
         return table.merged(layers, whole=True, within=within)
 
+    def partitions(self, table: Table, size: int, *, whole_origins: bool = False) -> list[Partition]:
+        """Cut a table into partitions of about `size` rows."""
+        return self._cut(table, self._stack(table), size, whole_origins=whole_origins)
+
     def key_ranges(self, table: Table) -> list[str]:
-        """Return conditions for `query` that split a sorted table into batches."""
-        return self._ranges(table, self.manifest.tables.get(table.name, []))
+        """Return conditions for `query` that split a table into batches."""
+        return [it.condition(table.key) for it in self.partitions(table, batching.ROWS)]
 
     def look_up(self, table: Table, keys: str) -> str:
         """Return a query of the rows whose key is in a relation. Only the key column is read in full."""
+        within = self.partition.condition(table.key)
         layers = [
-            " UNION ALL ".join(rows_with(self.path / it.file, table.columns, table.key, keys) for it in layer)
+            " UNION ALL ".join(
+                rows_with(self.path / it.file, table.columns, table.key, keys, within) for it in some
+            )
             for layer in self._stack(table)
+            if (some := self._overlapping(table, layer, self.partition))
         ]
-        return table.merged([f"({layer})" for layer in layers] or [self.layers(table)], whole=True)
+        return table.merged([f"({layer})" for layer in layers] or [scan([], table.columns)], whole=True)
 
     def define_views(self, tables: Iterable[Table]) -> None:
         for table in tables:
@@ -202,24 +282,52 @@ class Database(Generic[State]):
             stack[-1].append(it)
         return stack
 
-    def _scan(self, table: Table, layer: Iterable[DataFile]) -> str:
-        return scan([self.path / it.file for it in layer], table.columns)
+    @staticmethod
+    def _overlapping(table: Table, layer: Iterable[DataFile], partition: Partition) -> list[DataFile]:
+        return [it for it in layer if not table.by_url or partition.overlaps(it.partition)]
 
-    def _ranges(self, table: Table, stack: Sequence[DataFile]) -> list[str]:
-        if not table.order or _rows(stack) <= batching.ROWS:
-            return ["true"]
-        return batching.key_ranges(self.sql, [self.path / it.file for it in stack], table.key)
+    def _scan(self, table: Table, layer: Iterable[DataFile], partition: Partition = WHOLE) -> str:
+        some = self._overlapping(table, layer, partition)
+        rows = scan([self.path / it.file for it in some], table.columns)
+        if not table.by_url or all(partition.contains(it.partition) for it in some):
+            return rows
+        return f"(FROM {rows} WHERE {partition.condition(table.key)})"
+
+    def _cut(
+        self, table: Table, stack: Sequence[list[DataFile]], size: int, *, whole_origins: bool = False
+    ) -> list[Partition]:
+        """Follow the largest layer, and its own partitions if any, so that few files are read twice."""
+        largest, total = max(stack, key=_rows, default=[]), _rows(chain(*stack))
+        if total <= size or not table.by_url:
+            return [WHOLE]
+        size = max(1, size * _rows(largest) // total)
+        bounded = [it for it in largest if it.partition != WHOLE and it.rows <= 2 * size]
+        weighted = f"SELECT {table.key}, 1 FROM {self._scan(table, set(largest).difference(bounded))}"
+        if bounded:
+            weighted += " UNION ALL VALUES " + ", ".join(f"({literal(it.low)}, {it.rows})" for it in bounded)
+        return cut(self.sql, weighted, size, whole_origins=whole_origins)
 
     def _write(self, table: Table, queries: Iterable[str]) -> list[DataFile]:
-        layer: list[DataFile] = []
+        written = self._write_all(table, map(table.sorted, queries))
+        return self._layer(table, ((path, count, WHOLE) for path, count in written))
+
+    def _write_all(self, table: Table, queries: Iterable[str]) -> Iterator[tuple[Path, int]]:
         for query in queries:
-            path = self.path / f"{table.name}-{files.unique_name()}.parquet"
-            order = f" ORDER BY {table.order}" if table.order else ""
-            if count := write_parquet(self.sql, f"FROM ({table.conformed(query)}){order}", path):
-                layer.append(DataFile(path.name, count, continues=bool(layer)))
+            path = self._new_file(table)
+            yield path, write_parquet(self.sql, query, path)
+
+    def _layer(self, table: Table, written: Iterable[tuple[Path, int, Partition]]) -> list[DataFile]:
+        layer: list[DataFile] = []
+        for path, count, partition in written:
+            if count:
+                name = path.rename(self._new_file(table)).name
+                layer.append(DataFile(name, count, bool(layer), partition.low, partition.high))
             else:
                 path.unlink()
         return layer
+
+    def _new_file(self, table: Table) -> Path:
+        return self.path / f"{table.name}-{files.unique_name()}.parquet"
 
     def _set(self, table: Table, stack: list[DataFile]) -> None:
         before = self.files()
@@ -229,7 +337,7 @@ class Database(Generic[State]):
 
     def _delete_unused(self, names: Iterable[str]) -> None:
         for name in set(names) - self.files() - self._committed:
-            (self.path / name).unlink()
+            (self.path / name).unlink(missing_ok=True)
 
     @classmethod
     def _missing(cls, path: Path) -> InputError:

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import time
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ FORMAT = 2
 GRACE = 3600 * clock.SECOND
 
 LOCK = "lock"
+_SCRATCH = ".scratch"
 _LOCK_TRIES, _LOCK_PAUSE = 10, 0.02
 
 
@@ -74,6 +76,26 @@ def is_locked(folder: Path) -> bool:
     except BlockingIOError:
         return True
     return False
+
+
+@contextmanager
+def scratch(parent: Path) -> Iterator[Path]:
+    """Yield a new hidden folder, and delete it afterwards. If the process dies, a later one deletes it."""
+    remove_abandoned_scratch(parent)
+    draft = draft_of(parent.absolute() / "scratch")
+    draft.mkdir(parents=True)
+    with locked(draft):
+        folder = draft.rename(draft.with_suffix(_SCRATCH))
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_abandoned_scratch(parent: Path) -> None:
+    for folder in parent.glob(f".*{_SCRATCH}"):
+        if not is_locked(folder):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def draft_of(path: Path) -> Path:

@@ -33,6 +33,8 @@ class TempTable(str):
 
 
 _MEGABYTES_PER_THREAD = 256
+#: The rest is for Python and for what DuckDB does not count, so that a whole task fits in SQL_MEMORY.
+_TASK_SHARE = 0.65
 _SCHEMA_BYTES = 8192  # The schema comes first in a Parquet footer.
 _STREAM_BATCH = 5_000
 _INSERT_BATCH = 20_000
@@ -44,9 +46,10 @@ _PARQUET = """
 
 
 @contextmanager
-def connect(config: Config) -> Iterator[Connection]:
-    """Open an empty database, with `plain_errors`."""
-    megabytes = config["SQL_MEMORY"]
+def connect(config: Config, *, for_task: bool = False) -> Iterator[Connection]:
+    """Open an empty database, with `plain_errors`. One `for_task` has a single thread."""
+    megabytes = int(config["SQL_MEMORY"] * (_TASK_SHARE if for_task else 1))
+    threads = 1 if for_task else min(os.cpu_count() or 1, megabytes // _MEGABYTES_PER_THREAD)
     options: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
@@ -54,7 +57,7 @@ def connect(config: Config) -> Iterator[Connection]:
         "preserve_insertion_order": False,
         "enable_external_file_cache": False,
         "memory_limit": f"{megabytes}MB",
-        "threads": max(1, min(os.cpu_count() or 1, megabytes // _MEGABYTES_PER_THREAD)),
+        "threads": max(1, threads),
     }
     with (
         tempfile.TemporaryDirectory(prefix="cobnut-") as spill,
@@ -132,10 +135,18 @@ def write_parquet(sql: Connection, query: str, path: Path) -> int:
     return int(value(sql, f"COPY ({query}) TO {literal(path.absolute())} ({_PARQUET})"))
 
 
-def rows_with(file: Path, columns: Columns, key: str, keys: str) -> str:
+def write_partitioned(sql: Connection, query: str, number: str, folder: Path) -> list[tuple[int, Path, int]]:
+    """Write a query's rows to files by the value of an expression. Return each `(value, file, rows)`."""
+    options = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, PARTITION_BY to_partition, RETURN_STATS"
+    rows = f"SELECT *, {number} AS to_partition FROM ({query})"
+    written = sql.execute(f"COPY ({rows}) TO {literal(folder)} ({options})").fetchall()
+    return [(int(keys["to_partition"]), Path(file), count) for file, count, _, _, _, keys, *_ in written]
+
+
+def rows_with(file: Path, columns: Columns, key: str, keys: str, within: str = "true") -> str:
     """Return a query of a file's rows whose `key` is in a relation. Row numbers let it skip most pages."""
     rows = scan([file], columns)
-    numbers = f"SELECT file_row_number AS wanted FROM {rows} SEMI JOIN {keys} USING ({key})"
+    numbers = f"SELECT file_row_number AS wanted FROM {rows} SEMI JOIN {keys} USING ({key}) WHERE {within}"
     return f"FROM {rows} SEMI JOIN ({numbers}) ON file_row_number = wanted"
 
 

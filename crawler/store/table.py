@@ -16,15 +16,22 @@ class Table:
     key: str
     columns: Columns
     merges: Mapping[str, str] = field(default_factory=dict)
-    #: Files are sorted by this, so that a look-up or a range of keys reads little.
-    order: str = ""
     #: A row in which this column is NULL is a tombstone: it only deletes the older rows of its key.
     required: str = ""
+
+    @property
+    def by_url(self) -> bool:
+        """Whether its key is a URL. Other tables are small, and whole in every partition."""
+        return self.columns[self.key] == "VARCHAR"
 
     def conformed(self, query: str) -> str:
         """Cast a query's rows to the table's columns, with NULL for those that it lacks."""
         casts = ", ".join(f"{name}::{kind} AS {name}" for name, kind in self.columns.items())
         return f"SELECT {casts} FROM (FROM {scan([], self.columns)} UNION ALL BY NAME FROM ({query}))"
+
+    def sorted(self, query: str) -> str:
+        """Return a query's rows as they are stored: by key, so that a look-up or a partition reads little."""
+        return f"FROM ({self.conformed(query)}) ORDER BY {self.key}"
 
     def combined(self, query: str) -> str:
         """Aggregate the rows of each key into one."""
