@@ -5,7 +5,7 @@ several, each task has its own connection, perhaps on another machine, and rows 
 run twice, so it writes under new names, and only the files of the result that came back are ever read.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,8 +60,19 @@ def partitions_of(
 class Job:
     partitions: Sequence[Partition]
 
-    def map(self, stage: Callable[..., Result], *args: Any) -> list[Result]:
-        """Call `stage(task, *args)` for each partition. The arguments and results must be small."""
+    def map(
+        self, stage: Callable[..., Result], *args: Any, only: Sequence[int] | None = None
+    ) -> list[Result]:
+        """Call `stage(task, *args)` for each partition. The arguments and results must be small.
+
+        `only` gives the positions of the partitions, if not all are needed.
+        """
+        return list(self.each(stage, *args, only=only))
+
+    def each(
+        self, stage: Callable[..., Result], *args: Any, only: Sequence[int] | None = None
+    ) -> Generator[Result, None, None]:
+        """Like `map`, but yield each result when it is ready. Closing the generator stops the tasks."""
         raise NotImplementedError
 
     def read(self, dataset: Dataset | Table) -> str:
@@ -93,8 +104,11 @@ class _SoleJob(Job):
     def __init__(self, task: SoleTask) -> None:
         self._task, self.partitions = task, [WHOLE]
 
-    def map(self, stage: Callable[..., Result], *args: Any) -> list[Result]:
-        return [stage(self._task, *args)]
+    def each(
+        self, stage: Callable[..., Result], *args: Any, only: Sequence[int] | None = None
+    ) -> Generator[Result, None, None]:
+        if only is None or only:
+            yield stage(self._task, *args)
 
     def read(self, dataset: Dataset | Table) -> str:
         return self._task.read(dataset)
@@ -139,7 +153,9 @@ class _FileJob(Job):
         self._databases, self._scratch = databases, scratch
         self._datasets: dict[str, Pieces] = {}
 
-    def map(self, stage: Callable[..., Result], *args: Any) -> list[Result]:
+    def each(
+        self, stage: Callable[..., Result], *args: Any, only: Sequence[int] | None = None
+    ) -> Generator[Result, None, None]:
         snapshots = [db.snapshot(self._scratch) for db in self._databases]
         arguments = [
             (
@@ -147,15 +163,14 @@ class _FileJob(Job):
                 stage,
                 args,
             )
-            for position in range(len(self.partitions))
+            for position in (range(len(self.partitions)) if only is None else only)
         ]
-        results, written = [], dict[str, Pieces]()
+        written = dict[str, Pieces]()
         for result, outputs in run_tasks(self._config, _run_stage, arguments):
-            results.append(result)
             for name, pieces in outputs.items():
                 written.setdefault(name, Pieces(pieces.columns)).extend(pieces)
+            yield result
         self._record(written)
-        return results
 
     def read(self, dataset: Dataset | Table) -> str:
         return self._datasets[dataset.name].relation(self._scratch)
