@@ -1,6 +1,6 @@
 """The crawlers that we compare with, as their users would first write them. Neither builds an index.
 
-Run as `python -m tests.benchmarks.peers scrapy|crawlee OUTPUT SEED...`.
+Run as `python -m tests.benchmarks.peers scrapy|crawlee OUTPUT DEPTH SEED...`. The seeds have depth 1.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ def page_of(url, selector):
     }
 
 
-def plain_scrapy(output, seeds):
+def plain_scrapy(output, depth, seeds):
     from scrapy import Spider
     from scrapy.crawler import CrawlerProcess
     from scrapy.http import HtmlResponse
@@ -30,6 +30,7 @@ def plain_scrapy(output, seeds):
     class Plain(Spider):
         name = "plain"
         start_urls = seeds
+        allowed_domains = tuple(urlsplit(seed).hostname for seed in seeds)  # also stops a meta refresh
         links = LinkExtractor(allow_domains=[urlsplit(seed).netloc for seed in seeds])
 
         def parse(self, response):
@@ -42,6 +43,7 @@ def plain_scrapy(output, seeds):
             "FEEDS": {output: {"format": "jsonlines"}},
             "CONCURRENT_REQUESTS": AT_ONCE,
             "CONCURRENT_REQUESTS_PER_DOMAIN": AT_ONCE,
+            "DEPTH_LIMIT": depth - 1,
             "LOG_ENABLED": False,
             "TELNETCONSOLE_ENABLED": False,
             "REMOTE_CONTROL_ENABLED": False,
@@ -51,7 +53,7 @@ def plain_scrapy(output, seeds):
     process.start()
 
 
-async def crawlee(output, seeds):
+async def crawlee(output, depth, seeds):
     from crawlee import ConcurrencySettings
     from crawlee.crawlers import ParselCrawler
     from crawlee.storage_clients import MemoryStorageClient
@@ -61,6 +63,7 @@ async def crawlee(output, seeds):
         storage_client=MemoryStorageClient(),
         configure_logging=False,
         max_request_retries=0,
+        max_crawl_depth=depth - 1,
     )
     logging.disable()
     with Path(output).open("w") as lines:
@@ -75,5 +78,8 @@ async def crawlee(output, seeds):
 
 
 if __name__ == "__main__":
-    peer, output, *seeds = sys.argv[1:]
-    plain_scrapy(output, seeds) if peer == "scrapy" else asyncio.run(crawlee(output, seeds))
+    peer, output, depth, *seeds = sys.argv[1:]
+    if peer == "scrapy":
+        plain_scrapy(output, int(depth), seeds)
+    else:
+        asyncio.run(crawlee(output, int(depth), seeds))
