@@ -15,6 +15,9 @@ _LITERAL = re.compile(
     )\1(?!\s*\+)""",
     re.VERBOSE,
 )
+# Trying that at every quote is slow. These two begin with fixed text, which is quick to search for.
+_SCHEME = re.compile(r"""http(?<=["'`]http)s?:""")
+_EXTENSION = re.compile(r"""\.(?:[sx]?html?|php|aspx?|jsp|pdf)(?:[?#][^\s"'`<>{}]*+)?(["'`]?)""")
 
 
 class JavaScriptParser:
@@ -25,8 +28,17 @@ class JavaScriptParser:
 
 def url_literals(code: str) -> Iterator[str]:
     """Yield the URLs in string literals. Skip a string next to a `+`, which is only part of a URL."""
-    for match in _LITERAL.finditer(code):
-        url = match[2].replace("\\/", "/")
-        joined = code[max(0, match.start() - 8) : match.start()].rstrip().endswith(("+", "+="))
-        if not joined and "://www.w3.org/" not in url:  # those are XML namespaces
-            yield url
+    end = 0
+    for start in sorted(_possible_starts(code)):
+        if start >= end and (match := _LITERAL.match(code, start)):
+            url, end = match[2].replace("\\/", "/"), match.end()
+            joined = code[max(0, start - 8) : start].rstrip().endswith(("+", "+="))
+            if not joined and "://www.w3.org/" not in url:  # those are XML namespaces
+                yield url
+
+
+def _possible_starts(code: str) -> set[int]:
+    """Return the positions of the quotes that may open a URL, and perhaps -1."""
+    starts = {found.start() - 1 for found in _SCHEME.finditer(code)}
+    starts.update(code.rfind(found[1], 0, found.start()) for found in _EXTENSION.finditer(code) if found[1])
+    return starts

@@ -1,0 +1,25 @@
+import random
+import time
+
+import pytest
+
+from crawler.parsers.formats import javascript
+from crawler.parsers.formats.javascript import url_literals
+
+PIECES = [*"\"\"''`/.?#+ {a\\", "http://a.test", "https:\\/\\/b", ".html", ".php", ".pdf", "dir/page", "x=1"]
+
+
+def test_searching_for_schemes_and_extensions_finds_what_trying_every_quote_does(monkeypatch):
+    rng = random.Random(1)
+    scripts = ["".join(rng.choices(PIECES, k=40)) for _ in range(5000)]
+    found = [list(url_literals(code)) for code in scripts]
+    assert sum(map(len, found)) > 500
+    monkeypatch.setattr(javascript, "_possible_starts", lambda code: range(len(code)))
+    assert found == [list(url_literals(code)) for code in scripts]
+
+
+@pytest.mark.parametrize("piece", [".html?", ".html'", "a.", "'http:", '.php" '])
+def test_a_repetitive_script_takes_linear_time(piece):
+    began = time.process_time()
+    list(url_literals("'" + piece * 100_000))
+    assert time.process_time() - began < 3
