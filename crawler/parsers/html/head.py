@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode
 from crawler.parsers.fields import obey_robots
 from crawler.parsers.html.dates import DATE_TAGS
 from crawler.parsers.html.outline import Outline, has_ancestor
+from crawler.parsers.html.reading import Reading
 from crawler.parsers.links import Links
 from crawler.records import Parse
 
@@ -25,13 +26,13 @@ _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8}){0,2}|x-default")
 MAX_TRANSLATIONS = 200
 
 
-def read_head(outline: Outline, parse: Parse, links: Links, *, agent: str) -> None:
-    rare = outline.rare
-    links.base = base_url(outline, links.base)
+def read_head(outline: Outline, reading: Reading, *, agent: str) -> None:
+    rare, parse = outline.rare, reading.parse
+    reading.base = base_href(outline)
     for node in rare["meta"]:
-        _read_meta(node, parse, links, agent)
+        _read_meta(node, reading, agent)
     for node in rare["link"]:
-        _read_link(node, parse, links)
+        _read_link(node, reading)
 
     metadata = parse.metadata
     titles = (node.text_lexbor().strip() for node in rare["title"] if not has_ancestor(node, "svg"))
@@ -44,9 +45,13 @@ def read_head(outline: Outline, parse: Parse, links: Links, *, agent: str) -> No
         } | metadata
 
 
-def base_url(outline: Outline, url: str) -> str:
+def base_href(outline: Outline) -> str:
+    return next(filter(None, (node.attrs.get("href") for node in outline.rare["base"])), "")
+
+
+def base_url(url: str, href: str) -> str:
     """Resolve the base URL without normalising it, which might remove the end of its path."""
-    if not (href := next(filter(None, (node.attrs.get("href") for node in outline.rare["base"])), None)):
+    if not href:
         return url
     try:
         base = urljoin(url, href.strip())
@@ -55,7 +60,8 @@ def base_url(outline: Outline, url: str) -> str:
     return base if _HAS_FOLDERS.match(base) else url
 
 
-def _read_meta(node: LexborNode, parse: Parse, links: Links, agent: str) -> None:
+def _read_meta(node: LexborNode, reading: Reading, agent: str) -> None:
+    parse = reading.parse
     get = node.attributes.get
     if not (value := get("content")):
         return
@@ -65,31 +71,31 @@ def _read_meta(node: LexborNode, parse: Parse, links: Links, agent: str) -> None
     if name in parse.metadata:  # the first tag with a name wins
         return
     if name in ("robots", agent):
-        links.follow &= obey_robots(value, parse)
+        reading.follow &= obey_robots(value, parse)
     elif name == "refresh":
         if refresh := _REFRESH.fullmatch(value.strip()):
             # A refresh that is delayed, or is inside <noscript>, is a link and not a redirect.
             if refresh[1].partition(".")[0].strip("0") or has_ancestor(node, "noscript"):
-                links.add(refresh[3])
+                reading.links.append((refresh[3], ""))
             else:
-                parse.refresh = parse.refresh or links.resolve(refresh[3])
+                reading.redirects.append(refresh[3])
     elif name in ("content-language", "dc.language"):
         parse.language = parse.language or value
     elif name in DATE_TAGS or (name and not get("http-equiv") and not _NOT_KEPT.search(name)):
         parse.metadata[name] = value
 
 
-def _read_link(node: LexborNode, parse: Parse, links: Links) -> None:
+def _read_link(node: LexborNode, reading: Reading) -> None:
     get = node.attributes.get
     if (rel := get("rel")) == "stylesheet" or not (href := get("href")):  # most are style sheets
         return
     relations = (rel or "").lower().split()
     if "canonical" in relations:
-        parse.canonical = parse.canonical or links.resolve(href)
+        reading.canonicals.append(href)
     elif "alternate" in relations and (get("type") or "").lower() in _FEED_TYPES:
-        links.add(href, get("title") or "")
+        reading.links.append((href, get("title") or ""))
     elif "alternate" in relations and (language := get("hreflang")):
-        add_translation(parse, links, language, href)
+        reading.translations.append((language, href))
 
 
 def add_translation(parse: Parse, links: Links, language: str, href: str) -> None:

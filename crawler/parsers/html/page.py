@@ -20,19 +20,21 @@ from crawler.parsers.html.anchors import (
 )
 from crawler.parsers.html.dates import page_date, shown_date
 from crawler.parsers.html.exclusions import remove_excluded
-from crawler.parsers.html.head import add_translation, base_url, read_head
+from crawler.parsers.html.head import add_translation, base_href, base_url, read_head
 from crawler.parsers.html.layout import BREAK, lay_out, prose
-from crawler.parsers.html.listings import is_listing
+from crawler.parsers.html.listings import is_mostly_teasers, read_listing
 from crawler.parsers.html.maintext import MainContent, main_content
 from crawler.parsers.html.outline import Outline, has_ancestor, is_inside
 from crawler.parsers.html.oversize import FEW_TAGS, first_tags, flatten, too_deep
+from crawler.parsers.html.reading import Reading, RecentReadings
 from crawler.parsers.html.sections import Heading, read_headings, search_names
-from crawler.parsers.html.titles import choose_title
+from crawler.parsers.html.titles import Place, choose_title, place_of
 from crawler.parsers.links import Links
 from crawler.records import Content, Parse
 
 MIN_STATIC_TEXT = 50  # characters: about the length of a "Loading..." placeholder
 MAX_REDIRECT_TEXT = 200  # characters: enough for "If you are not redirected, click here"
+_CACHE_SIZE = 32 << 20  # bytes
 # XHTML allows `<script/>`. An HTML parser reads it as an open tag that contains the rest of the page.
 _SELF_CLOSED = re.compile(rb"<(script|style|title|textarea|iframe|a)(\s[^<>]*)?/>")
 
@@ -43,6 +45,7 @@ class HtmlParser:
         self._max_tags = max_tags
         self._max_nesting = max_nesting
         self._rules = rules
+        self._recent = RecentReadings(_CACHE_SIZE)
 
     @classmethod
     def from_settings(cls, config: Config) -> Self:
@@ -54,26 +57,34 @@ class HtmlParser:
         )
 
     def parse(self, content: Content, links: Links) -> Parse:
-        parse = Parse()
-        rule = self._rules.rule_for(content.url)
-        html, links.encoding = as_utf8(content)
+        rule, place = self._rules.rule_for(content.url), place_of(content.url)
+        context = rule, place, content.content_type, _is_xhtml(content)
+        if (reading := self._recent.get(content.body, context)) is None:
+            reading = self._read(content, rule, place)
+            self._recent.add(content.body, context, reading)
+        return _resolve(reading, links)
+
+    def _read(self, content: Content, rule: SiteRule, place: Place) -> Reading:
+        """The result is reused at other URLs, so it may depend only on the body and `context` above."""
+        reading = Reading()
+        parse = reading.parse
+        html, reading.encoding = as_utf8(content)
         outline, body = self._outline(html, content, parse)
         attributes = outline.root.attributes
         parse.language = attributes.get("lang") or attributes.get("xml:lang") or ""
-        read_head(outline, parse, links, agent=self._agent)
+        read_head(outline, reading, agent=self._agent)
 
         # Links come from the whole page, so they are read before anything is removed from it.
         anchors = Anchors(outline.anchors, ignore_nofollow=rule.ignore_nofollow)
         scripts, json_ld = inline_scripts(outline)
-        links.extend(anchors.links)
-        links.extend(embedded_links(outline, ignore_nofollow=rule.ignore_nofollow))
-        links.extend((url, "") for code in scripts for url in url_literals(code))
-        links.has_nofollow = anchors.has_nofollow
-        for language, href in anchors.translations:
-            add_translation(parse, links, language, href)
+        reading.links += anchors.links
+        reading.links += embedded_links(outline, ignore_nofollow=rule.ignore_nofollow)
+        reading.links += [(url, "") for code in scripts for url in url_literals(code)]
+        reading.has_nofollow = anchors.has_nofollow
+        reading.translations += anchors.translations
         parse.date = page_date(parse.metadata, json_ld)
         if body is None:  # a frameset
-            return parse
+            return reading
 
         title = _selected_text(outline.root, rule.title) if rule.title else ""
         not_for_snippets = _clean(outline, html, rule)
@@ -82,17 +93,17 @@ class HtmlParser:
         main.aside += not_for_snippets
         headings = _read_text(main, body, outline, parse)
         _add_pictures(pictures, main, parse)
-        choose_title(parse, outline, headings, content.url, is_marked=main.is_marked)
+        choose_title(parse, outline, headings, place, is_marked=main.is_marked)
         parse.title = title or parse.title or next(iter(parse.headings), "")
-        parse.is_listing = is_listing(parse, headings, links, anchors.links, json_ld)
+        read_listing(reading, headings, anchors.links, json_ld)
         if not parse.date and not parse.is_listing:
-            parse.date = shown_date(outline, main, parse)
+            reading.shown_date = shown_date(outline, main, parse)
         if len(parse.text) < MAX_REDIRECT_TEXT:
             if href := script_redirect(scripts):
-                parse.refresh = parse.refresh or links.resolve(href)
-            links.extend((href, "") for href in script_destinations(scripts))
-            parse.needs_rendering = len(parse.text) < MIN_STATIC_TEXT and _is_shell(outline, parse)
-        return parse
+                reading.redirects.append(href)
+            reading.links += [(href, "") for href in script_destinations(scripts)]
+            reading.is_shell = len(parse.text) < MIN_STATIC_TEXT and _is_shell(outline)
+        return reading
 
     def main_content(self, content: Content) -> tuple[list[LexborNode], str]:
         """Return the elements that hold the page's main text, and the base URL of their links.
@@ -106,7 +117,7 @@ class HtmlParser:
         remove_controls(outline.anchors)
         rule = self._rules.rule_for(content.url)
         _clean(outline, html, rule)
-        return main_content(body, outline, rule.content).roots, base_url(outline, content.url)
+        return main_content(body, outline, rule.content).roots, base_url(content.url, base_href(outline))
 
     def _outline(self, html: bytes, content: Content, parse: Parse) -> tuple[Outline, LexborNode | None]:
         """Return the page's outline and its body."""
@@ -121,7 +132,7 @@ class HtmlParser:
         return outline, tree.body
 
     def _tree(self, html: bytes, content: Content, parse: Parse) -> LexborHTMLParser:
-        if "xml" in content.content_type or content.url.endswith(".xhtml"):
+        if _is_xhtml(content):
             html = _SELF_CLOSED.sub(rb"<\1\2></\1>", html)
         few = min(FEW_TAGS, self._max_tags)
         if len(html) > few * len("<b>") and (count := html.count(b"<")) > few:
@@ -144,6 +155,30 @@ class HtmlParser:
                 " its structure (PARSER_MAX_NESTING)"
             )
         return html
+
+
+def _is_xhtml(content: Content) -> bool:
+    return "xml" in content.content_type or content.url.endswith(".xhtml")
+
+
+def _resolve(reading: Reading, links: Links) -> Parse:
+    """Add the page's links to `links`, and fill in the fields that depend on where they lead."""
+    parse = reading.parse
+    links.base = base_url(links.base, reading.base)
+    links.encoding = reading.encoding
+    links.follow &= reading.follow
+    links.has_nofollow = reading.has_nofollow
+    links.extend(reading.links)
+    parse.canonical = next(filter(None, map(links.resolve, reading.canonicals)), "")
+    parse.refresh = next(filter(None, map(links.resolve, reading.redirects)), "")
+    for language, href in reading.translations:
+        add_translation(parse, links, language, href)
+    if reading.teasers and is_mostly_teasers(reading, links):
+        parse.is_listing = True
+    else:
+        parse.date = parse.date or reading.shown_date
+    parse.needs_rendering = reading.is_shell and not parse.refresh
+    return parse
 
 
 def fragment_text(html: str, links: Links) -> str:
@@ -208,8 +243,6 @@ def _add_pictures(pictures: list[tuple[LexborNode, str]], main: MainContent, par
             parse.text = alts
 
 
-def _is_shell(outline: Outline, parse: Parse) -> bool:
-    """Return whether a short page seems to need JavaScript: it is not a redirect, frame or list of links."""
-    return bool(outline.rare["script"]) and not (
-        parse.refresh or outline.rare["iframe"] or len(outline.anchors) > 3
-    )
+def _is_shell(outline: Outline) -> bool:
+    """Return whether a short page seems to need JavaScript: it is not a frame or a list of links."""
+    return bool(outline.rare["script"]) and not (outline.rare["iframe"] or len(outline.anchors) > 3)

@@ -5,6 +5,7 @@ One page seldom proves which part of its title is that name, and the title is le
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from crawler.parsers.fields import one_line
 from crawler.parsers.html.outline import Outline
@@ -23,8 +24,20 @@ _FRONT_PAGE = re.compile(r"[^/]*//[^/]*/(?:index\.\w+)?")
 _LOGO_LINKS = 8  # a site's logo is among its first links
 
 
+class Place(NamedTuple):
+    """All that a title depends on in a page's URL."""
+
+    host: str
+    is_front_page: bool
+
+
+def place_of(url: str) -> Place:
+    host = url.partition("//")[2].partition("/")[0].removeprefix("www.")
+    return Place(host, bool(_FRONT_PAGE.fullmatch(url)))
+
+
 def choose_title(
-    parse: Parse, outline: Outline, headings: list[Heading], url: str, *, is_marked: bool
+    parse: Parse, outline: Outline, headings: list[Heading], place: Place, *, is_marked: bool
 ) -> None:
     """Improve `parse.title`. `headings` are those of the main text."""
     title = one_line(parse.title)
@@ -32,7 +45,7 @@ def choose_title(
     if heading is not None and (not title or _SAYS_NOTHING.fullmatch(title)):
         parse.title = heading.title
         return
-    if _FRONT_PAGE.fullmatch(url):  # the site's name is this page's name
+    if place.is_front_page:  # the site's name is this page's name
         return
     splits = []  # (the page's part, the site's part)
     if last := _LAST_PART.fullmatch(title):
@@ -46,7 +59,7 @@ def choose_title(
     if _key(title) == own:
         return
 
-    names = set(map(_key, _site_names(parse, outline, url))) - {""}
+    names = set(map(_key, _site_names(parse, outline, place.host))) - {""}
     split = next((it for it in splits if _key(it[1]) in names), None)
     # Unless the page marks its main part, its first heading may as well be the site's name.
     if split is None and own and own not in names and is_marked:
@@ -65,10 +78,9 @@ def _key(text: str) -> str:
     return _NOT_WORD.sub("", text).casefold()
 
 
-def _site_names(parse: Parse, outline: Outline, url: str) -> Iterator[str]:
+def _site_names(parse: Parse, outline: Outline, host: str) -> Iterator[str]:
     yield parse.metadata.get("og:site_name", "")
     yield parse.metadata.get("application-name", "")
-    host = url.partition("//")[2].partition("/")[0].removeprefix("www.")
     yield host
     for node in outline.rare["link"]:
         get = node.attributes.get
