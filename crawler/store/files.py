@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import tempfile
 import time
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
@@ -81,6 +82,8 @@ def is_locked(folder: Path) -> bool:
 @contextmanager
 def scratch(parent: Path) -> Iterator[Path]:
     """Yield a new hidden folder, and delete it afterwards. If the process dies, a later one deletes it."""
+    if parent.exists() and not os.access(parent, os.W_OK):  # Reading a crawl needs no right to write to it.
+        parent = Path(tempfile.gettempdir())
     remove_abandoned_scratch(parent)
     draft = draft_of(parent.absolute() / "scratch")
     draft.mkdir(parents=True)

@@ -75,6 +75,10 @@ class Job:
         """Like `map`, but yield each result when it is ready. Closing the generator stops the tasks."""
         raise NotImplementedError
 
+    def deal(self, stage: Callable[..., Any], items: Sequence[Any], *args: Any, tasks: int = 0) -> None:
+        """Call `stage(task, some_items, *args)` in at most so many `tasks`. Each item goes to one of them."""
+        raise NotImplementedError
+
     def read(self, dataset: Dataset | Table) -> str:
         """Return a relation of all partitions' rows."""
         raise NotImplementedError
@@ -109,6 +113,9 @@ class _SoleJob(Job):
     ) -> Generator[Result, None, None]:
         if only is None or only:
             yield stage(self._task, *args)
+
+    def deal(self, stage: Callable[..., Any], items: Sequence[Any], *args: Any, tasks: int = 0) -> None:
+        stage(self._task, items, *args)
 
     def read(self, dataset: Dataset | Table) -> str:
         return self._task.read(dataset)
@@ -156,15 +163,19 @@ class _FileJob(Job):
     def each(
         self, stage: Callable[..., Result], *args: Any, only: Sequence[int] | None = None
     ) -> Generator[Result, None, None]:
+        positions = range(len(self.partitions)) if only is None else only
+        return self._run(stage, dict.fromkeys(positions, args))
+
+    def deal(self, stage: Callable[..., Any], items: Sequence[Any], *args: Any, tasks: int = 0) -> None:
+        count = max(1, min(tasks or len(items), len(items), len(self.partitions)))
+        list(self._run(stage, {position: (items[position::count], *args) for position in range(count)}))
+
+    def _run(self, stage: Callable[..., Result], calls: dict[int, Any]) -> Generator[Result, None, None]:
         snapshots = [db.snapshot(self._scratch) for db in self._databases]
-        arguments = [
-            (
-                _Assignment(position, self.partitions, self._scratch, snapshots, self._inputs(position)),
-                stage,
-                args,
-            )
-            for position in (range(len(self.partitions)) if only is None else only)
-        ]
+        arguments = (
+            (_Assignment(it, self.partitions, self._scratch, snapshots, self._inputs(it)), stage, args)
+            for it, args in calls.items()
+        )
         written = dict[str, Pieces]()
         for result, outputs in run_tasks(self._config, _run_stage, arguments):
             for name, pieces in outputs.items():

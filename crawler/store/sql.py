@@ -15,6 +15,7 @@ import duckdb
 
 from crawler.config import Config
 from crawler.errors import CobnutError, InputError
+from crawler.tasks import machine
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -49,7 +50,7 @@ _PARQUET = """
 def connect(config: Config, *, for_task: bool = False) -> Iterator[Connection]:
     """Open an empty database, with `plain_errors`. One `for_task` has a single thread."""
     megabytes = int(config["SQL_MEMORY"] * (_TASK_SHARE if for_task else 1))
-    threads = 1 if for_task else min(os.cpu_count() or 1, megabytes // _MEGABYTES_PER_THREAD)
+    threads = 1 if for_task else min(machine.cores(), megabytes // _MEGABYTES_PER_THREAD)
     options: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
