@@ -35,18 +35,18 @@ def test_pieces_give_what_the_whole_gives(steps, monkeypatch):
         for start in range(0, len(rest), 10):
             store(segment, *rest[start : start + 10])
 
-    def results(name):
+    def results(name, options=""):
         steps(f"admin {name} -create")
         steps(f"updatedb {name} -dir segments")
         updated = state(name)
         steps(f"invertlinks {name}.links -dir segments")
-        steps(f"mergedb {name}.merged {name} {name}")
-        steps(f"linkrank {name}")
+        steps(f"mergedb {name}.merged {name} {name} {options}")
+        steps(f"linkrank {name} {options}")
         return updated, links(f"{name}.links"), state(f"{name}.merged"), state(name)
 
     whole = results("whole")
     monkeypatch.setattr(batching, "ROWS", 32)
-    assert results("cut") == whole
+    assert results("cut", "-s PARTITION_SIZE=32 -s TASK_PROCESSES=1") == whole
 
     # The mark is only a hint: as separate layers, the batching read the same.
     manifest = Path("cut/manifest.json")
