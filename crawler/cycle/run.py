@@ -138,7 +138,7 @@ class Run:
             connect(self._config) as sql,
             LinkDb.writing(self._crawl.linkdb, sql, create=True) as linkdb,
         ):
-            invertlinks(linkdb, segments_in(self._crawl.segments))
+            invertlinks(linkdb, segments_in(self._crawl.segments), self._config)
         summary = summarize(db, record, self._config)
         drop_temp_tables(db.sql)
         with record.timing("index"):

@@ -1,13 +1,18 @@
 """Filter link targets, and pass depth and score on to the accepted ones."""
 
-from itertools import filterfalse
+from collections.abc import Sequence
+from itertools import accumulate, filterfalse
 
-from crawler.steps.flow import ScoreFlow
+from crawler.steps.flow import score_flow
 from crawler.steps.opic import SHARE
-from crawler.store.crawldb import PAGES, SCORE, URLS, CrawlDb
+from crawler.steps.states import STATES
+from crawler.store.crawldb import LINKS, PAGES, SCORE, URLS, CrawlDb
+from crawler.store.job import Job
 from crawler.store.sql import Connection, TempTable, drop_temp_tables, joins_as_written, map_urls, temp_table
+from crawler.store.task import Dataset, Task
 from crawler.urls.policy import UrlPolicy
 
+_DISCOVERIES = Dataset("discoveries")
 _PATHS = 2**32
 _HOPS = "if(cost = 0, hops + 1, 0)"
 
@@ -25,17 +30,25 @@ def filter_urls(sql: Connection, urls: str, policy: UrlPolicy) -> TempTable:
     return map_urls(sql, "rejected_urls", "reason", urls, reasons)
 
 
-def add_discoveries(db: CrawlDb, states: str, links: str, flow: ScoreFlow | None) -> None:
-    """Add the URLs of `states` and the targets of their new `links` to `urls`, with the scores in `flow`.
+def stage_discoveries(job: Job, counts: Sequence[int], *, with_scores: bool) -> None:
+    """Stage rows for `urls`: the `STATES` and their new links' targets. `counts` has each partition's states.
 
-    Depth and source row are packed into one integer, since DuckDB cannot spill min() over strings to disk.
+    Depth and source are packed into one integer, since DuckDB cannot spill min() over strings to disk.
     """
-    edges = flow.edges if flow else f"(SELECT *, NULL AS fraction FROM {links} WHERE accepted)"
+    job.map(_send_discoveries, list(accumulate(counts, initial=0)), with_scores)
+    job.map(_stage_discoveries, with_scores)
+    job.drop(_DISCOVERIES)
+
+
+def _send_discoveries(task: Task, numbered_before: Sequence[int], with_scores: bool) -> None:
+    states, flow = task.read(STATES), score_flow(task) if with_scores else None
+    edges = flow.edges if flow else f"(SELECT *, NULL AS fraction FROM {task.read(LINKS)} WHERE accepted)"
     cash = f"LEFT JOIN {flow.cash} USING (url)" if flow else ", (SELECT NULL AS cash)"
+    number = f"{numbered_before[task.position]} + row_number() OVER (ORDER BY url)"
     sources = temp_table(
-        db.sql,
+        task.sql,
         "linking_pages",
-        f"""SELECT url, linked_depth, hops, cash, row_number() OVER (ORDER BY url) AS number
+        f"""SELECT url, linked_depth, hops, cash, {number} AS number
         FROM (FROM {states} WHERE links_changed) {cash}""",
     )
     facts = f"""
@@ -46,22 +59,33 @@ def add_discoveries(db: CrawlDb, states: str, links: str, flow: ScoreFlow | None
         UNION ALL BY NAME SELECT url, depth * {_PATHS} + {_PATHS - 1} AS path, hops FROM {states}
         {f"UNION ALL BY NAME {flow.adjustments}" if flow and flow.adjustments else ""}
     """
-    merged = ", ".join(f"{URLS.merges[name]} AS {name}" for name in ("hops", "score", "cash"))
-    # Group in a separate query from the sort, so that each can use all the memory.
-    grouped = f"SELECT url, min(path) AS path, {merged} FROM ({facts}) GROUP BY url"
-    with joins_as_written(db.sql):
-        found = temp_table(db.sql, "discovered_urls", grouped)
-    discoveries = f"""
-        SELECT {found}.*, {HOST} AS host, path // {_PATHS} AS depth, via
-        FROM {found} LEFT JOIN (SELECT number, url AS via FROM {sources}) ON number = path % {_PATHS}
-    """
-    if flow and flow.only_to_new_urls:
+    found = _best_paths(task.sql, facts, f"SELECT number, url AS via FROM {sources}")
+    task.send(_DISCOVERIES, found, to="url", lazy=True)
+
+
+def _stage_discoveries(task: Task, with_scores: bool) -> None:
+    found = f"FROM {task.read(_DISCOVERIES)}"
+    if not task.is_sole:
+        found = _best_paths(task.sql, found, f"SELECT DISTINCT path % {_PATHS} AS number, via {found}")
+    discoveries = f"SELECT *, {HOST} AS host, path // {_PATHS} AS depth FROM ({found})"
+    # Keep the scores that `linkrank` computed, and give shares only to URLs that it has not seen.
+    if with_scores and task.open(CrawlDb).manifest.scorer:
         discoveries = f"""
             SELECT found.* REPLACE (if(urls.url IS NULL, found.score, 0) AS score)
             FROM ({discoveries}) AS found LEFT JOIN urls USING (url)
         """
-    db.add(URLS, discoveries, distinct=True, expected=found.rows)
-    drop_temp_tables(db.sql, found)
+    task.stage(URLS, discoveries)
+    drop_temp_tables(task.sql, "discovered_urls")
+
+
+def _best_paths(sql: Connection, facts: str, sources: str) -> str:
+    """Combine each URL's facts, and name the page `via` which it is nearest. `sources` numbers those."""
+    sums = ", ".join(f"{URLS.merges[name]}::{SCORE} AS {name}" for name in ("score", "cash"))
+    # Group in a separate query from the sort, so that each can use all the memory.
+    grouped = f"SELECT url, min(path) AS path, min(hops) AS hops, {sums} FROM ({facts}) GROUP BY url"
+    with joins_as_written(sql):
+        found = temp_table(sql, "discovered_urls", grouped)
+    return f"SELECT {found}.*, via FROM {found} LEFT JOIN ({sources}) ON number = path % {_PATHS}"
 
 
 def targets_of(links: str, sources: str) -> str:

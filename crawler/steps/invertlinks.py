@@ -8,10 +8,13 @@ from crawler.config import Config
 from crawler.steps import Warn
 from crawler.steps.readiness import ready_segments
 from crawler.steps.states import CLEARING
-from crawler.store.batching import link_batches
 from crawler.store.linkdb import LINKDB, SOURCES, LinkDb
+from crawler.store.part_job import job_on_parts, new_parts, record_senders
 from crawler.store.segment import Part, Segment, part_rows, parts_of
-from crawler.store.sql import connect, joins_as_written, literals, temp_table
+from crawler.store.sql import connect, joins_as_written, temp_table
+from crawler.store.task import Dataset, Task
+
+_RECORDS, _LINKS = Dataset("records"), Dataset("links")
 
 
 def run_invertlinks(path: Path, segments: Sequence[Segment], config: Config, warn: Warn) -> int:
@@ -19,42 +22,61 @@ def run_invertlinks(path: Path, segments: Sequence[Segment], config: Config, war
     with connect(config) as sql:
         ready = ready_segments(sql, segments, warn)
         with LinkDb.writing(path, sql, create=True) as db:
-            return invertlinks(db, ready)
+            return invertlinks(db, ready, config)
 
 
-def invertlinks(db: LinkDb, segments: Sequence[Segment]) -> int:
+def invertlinks(db: LinkDb, segments: Sequence[Segment], config: Config) -> int:
     """Replace the links of each page that has a newer record in the segments. Return how many there are."""
-    parts = [part for part in parts_of(segments) if part.name not in db.manifest.parts]
-    if not parts:
+    if not (parts := new_parts(db, parts_of(segments))):
         return 0
+    with job_on_parts(config, db, parts) as job:
+        job.deal(_send_records, parts, tasks=record_senders(job, config))
+        job.deal(_send_links, parts)
+        job.map(_stage_links, clock.now())
+        job.drop(_RECORDS, _LINKS)
+        job.add(db, LINKDB)
+        count = job.add(db, SOURCES)
+    db.manifest.parts.update(part.name for part in parts)
+    db.commit()
+    return count
+
+
+def _send_records(task: Task, parts: Sequence[Part]) -> None:
+    records = f"""
+        SELECT url, parsed_at, part, fetched_at, revision FROM {part_rows(parts, "crawl_fetch")}
+        WHERE parsed_at > 0 OR outcome IN ({CLEARING})
+    """
+    task.send(_RECORDS, records, to="url", lazy=True)
+
+
+def _send_links(task: Task, parts: Sequence[Part]) -> None:
+    links = f"SELECT url, parsed_at, part, targets, anchors FROM {part_rows(parts, 'crawl_parse')}"
+    task.send(_LINKS, links, to="url", lazy=True)
+
+
+def _stage_links(task: Task, now: int) -> None:
+    task.open(LinkDb)
+    newest_first = "fetched_at DESC, revision DESC, part DESC"
     sources = temp_table(
-        db.sql,
+        task.sql,
         "new_sources",
         f"""
         SELECT url, parsed_at, part, fetched_at + revision AS seen_at, old.source IS NOT NULL AS was_seen
         FROM (
-            FROM {part_rows(parts, "crawl_fetch")} WHERE parsed_at > 0 OR outcome IN ({CLEARING})
-            QUALIFY row_number() OVER (PARTITION BY url ORDER BY fetched_at DESC, revision DESC) = 1
+            FROM {task.read(_RECORDS)}
+            QUALIFY row_number() OVER (PARTITION BY url ORDER BY {newest_first}) = 1
         )
         LEFT JOIN link_sources AS old ON old.source = url
         WHERE fetched_at + revision > coalesce(old.seen_at, 0)
             -- The clock was ahead when the old links were seen.
-            OR old.seen_at > {clock.now()} AND fetched_at + revision != old.seen_at
+            OR old.seen_at > {now} AND fetched_at + revision != old.seen_at
         """,
     )
-    batches = [_links_in(batch, sources) for batch in link_batches(db.sql, parts)]
-    with joins_as_written(db.sql), db.staging(LINKDB, batches) as links:
-        db.add_staged(links)
-    db.add(SOURCES, f"SELECT url AS source, seen_at FROM {sources}")
-    db.manifest.parts.update(part.name for part in parts)
-    db.commit()
-    return sources.rows
-
-
-def _links_in(parts: Sequence[Part], all_sources: str) -> str:
-    sources = f"(FROM {all_sources} WHERE part IN ({literals(part.name for part in parts)}))"
-    return f"""
+    task.stage(SOURCES, f"SELECT url AS source, seen_at FROM {sources}")
+    links = f"""
         SELECT url AS source, unnest(targets) AS target, unnest(anchors) AS anchor
-        FROM {part_rows(parts, "crawl_parse")} SEMI JOIN {sources} USING (url, parsed_at, part)
+        FROM {task.read(_LINKS)} SEMI JOIN {sources} USING (url, parsed_at, part)
         UNION ALL BY NAME SELECT url AS source FROM {sources} WHERE was_seen
     """
+    with joins_as_written(task.sql):
+        task.stage(LINKDB, links)

@@ -1,50 +1,65 @@
 """The outlinks of newly fetched pages, as rows for the table `links`."""
 
-from collections.abc import Sequence
-
 from crawler.steps.discover import filter_urls
 from crawler.steps.external import may_follow
-from crawler.store.batching import link_batches
-from crawler.store.segment import Part, part_rows
-from crawler.store.sql import Connection, literals, temp_table
+from crawler.steps.states import STATES
+from crawler.store.crawldb import LINKS, CrawlDb
+from crawler.store.job import Job
+from crawler.store.sql import drop_temp_tables, temp_table
+from crawler.store.task import Dataset, Task
 from crawler.urls.policy import UrlPolicy
+from crawler.urls.rules import Rules
+
+#: The parts' rows of `crawl_parse`.
+PARSES = Dataset("parses")
+_TARGETS, _UNKNOWN = Dataset("targets"), Dataset("unknown_targets")
 
 
-def outlinks(
-    sql: Connection, states: str, parts: Sequence[Part], policy: UrlPolicy, *, additions: bool
-) -> list[str]:
-    """Return batches of the links of the `states` whose links changed. `additions` accepts unknown URLs."""
-    targets = f"SELECT target FROM ({_raw_links(states, parts)})"
-    refused = f"SELECT url FROM {filter_urls(sql, targets, policy)}"
+def stage_links(job: Job, rules: Rules, *, additions: bool) -> None:
+    """Stage the links of the `STATES` whose links changed. `additions` accepts unknown URLs."""
     if not additions:
-        unknown = f"FROM (SELECT DISTINCT target AS url FROM ({targets})) ANTI JOIN urls USING (url)"
-        refused += f" UNION ALL FROM {temp_table(sql, 'unknown_targets', unknown)}"
-    is_redirect = f"source IN (SELECT url FROM {states} WHERE redirect != '')"
-    followed = may_follow(
-        sql, f"({_raw_links(states, parts)})", policy.external_links, is_redirect=is_redirect
+        job.map(_ask_about_targets)
+        job.map(_return_unknown_targets)
+    job.map(_stage_links, rules)
+
+
+def _ask_about_targets(task: Task) -> None:
+    targets = f"SELECT DISTINCT target AS url, {task.position} AS sender FROM ({_raw_links(task)})"
+    task.send(_TARGETS, targets, to="url", lazy=True)
+
+
+def _return_unknown_targets(task: Task) -> None:
+    task.open(CrawlDb)
+    task.route(_UNKNOWN, f"FROM {task.read(_TARGETS)} ANTI JOIN urls USING (url)", "sender")
+
+
+def _stage_links(task: Task, rules: Rules) -> None:
+    sql, states, policy = task.sql, task.read(STATES), UrlPolicy(rules, task.config)
+    links = temp_table(
+        sql,
+        "raw_links",
+        f"""SELECT source, target, sum(count)::INTEGER AS count, min(cost) AS cost
+        FROM ({_raw_links(task)}) WHERE source != target GROUP BY source, target""",
     )
-    # Sorted by source, so that looking up one page's links reads little of the file.
-    return [
+    refused = f"SELECT url FROM {filter_urls(sql, f'SELECT target FROM {links}', policy)}"
+    if task.count(_UNKNOWN):
+        refused += f" UNION ALL SELECT url FROM {task.read(_UNKNOWN)}"
+    is_redirect = f"source IN (SELECT url FROM {states} WHERE redirect != '')"
+    followed = may_follow(sql, links, policy.external_links, is_redirect=is_redirect)
+    task.stage(
+        LINKS,
         f"""
-        SELECT
-            source, target, sum(count) AS count, min(cost) AS cost,
-            target NOT IN ({refused}) AND {followed} AS accepted
-        FROM ({_raw_links(states, batch)}) WHERE source != target GROUP BY source, target
-        UNION ALL BY NAME SELECT url AS source FROM {_relinked(states, batch)} WHERE had_links
-        ORDER BY source
-        """
-        for batch in link_batches(sql, parts)
-    ]
+        SELECT *, target NOT IN ({refused}) AND {followed} AS accepted FROM {links}
+        UNION ALL BY NAME SELECT url AS source FROM {states} WHERE links_changed AND had_links
+        """,
+    )
+    drop_temp_tables(sql, links)
 
 
-def _relinked(states: str, parts: Sequence[Part]) -> str:
-    return f"(FROM {states} WHERE links_changed AND part IN ({literals(part.name for part in parts)}))"
-
-
-def _raw_links(states: str, parts: Sequence[Part]) -> str:
-    relinked = _relinked(states, parts)
+def _raw_links(task: Task) -> str:
+    relinked = f"(FROM {task.read(STATES)} WHERE links_changed)"
     changed = f"(FROM {relinked} WHERE content_changed)"
-    parses = f"{part_rows(parts, 'crawl_parse')} SEMI JOIN {changed} USING (url, parsed_at, part)"
+    parses = f"{task.read(PARSES)} SEMI JOIN {changed} USING (url, parsed_at, part)"
     return f"""
         SELECT url AS source, unnest(targets) AS target, unnest(counts) AS count, 1 AS cost FROM {parses}
         UNION ALL SELECT url, unnest(sitemaps), 1, 0 FROM {parses} WHERE len(sitemaps) > 0

@@ -133,4 +133,4 @@ def _update_links(db: CrawlDb, segments: Sequence[Segment], config: Config) -> N
         rescore(db, config)
     if LinkDb.exists(db.crawl.linkdb):
         with connect(config) as sql, LinkDb.writing(db.crawl.linkdb, sql) as linkdb:
-            invertlinks(linkdb, segments)
+            invertlinks(linkdb, segments, config)

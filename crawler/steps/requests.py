@@ -46,7 +46,7 @@ def serve_requests(db: CrawlDb, config: Config, *, in_use: Container[str] = ()) 
         updatedb(db, segment, config, defer_scores=True)
         db.commit()
     with connect(config) as sql, LinkDb.writing(crawl.linkdb, sql, create=True) as linkdb:
-        invertlinks(linkdb, segments)
+        invertlinks(linkdb, segments, config)
         if purges:
             purge(db, linkdb, in_use=in_use)
     close_requests(crawl, APPLY, names)

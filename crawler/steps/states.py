@@ -10,6 +10,10 @@ from crawler.records import Outcome
 from crawler.steps.schedule import DAY, WEEK, Schedule
 from crawler.store.crawldb import CONTENT_COLUMNS, DENIED_AT, Status
 from crawler.store.sql import literals
+from crawler.store.task import Dataset
+
+#: The result of `next_states`, in a job.
+STATES = Dataset("states")
 
 #: The only outcomes that remove a page's content. After any other, the last good content stays.
 CLEARING = literals((Outcome.NOT_FOUND, Outcome.ROBOTS_DENIED, Outcome.FILTERED, Outcome.REDIRECT_PERM))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from crawler.store.segment import Part, part_rows
 from crawler.store.sql import Connection, literal, scan
 
 #: Rows of a wide table in one batch. A batch of links has twice as many.
@@ -23,15 +22,3 @@ def key_ranges(sql: Connection, files: Sequence[Path], key: str) -> list[str]:
         return ["true"]
     inner = (f"{key} >= {low} AND {key} < {high}" for low, high in pairwise(bounds))
     return [f"{key} < {bounds[0]}", *inner, f"{key} >= {bounds[-1]}"]
-
-
-def link_batches(sql: Connection, parts: Sequence[Part]) -> list[list[Part]]:
-    """Group parts so that each group's links make one batch."""
-    counted = f"SELECT part, sum(len(counts)) FROM {part_rows(parts, 'crawl_parse')} GROUP BY part"
-    links = dict(sql.execute(counted).fetchall()) if len(parts) > 1 else {}
-    batches: dict[int, list[Part]] = {}
-    total = 0
-    for part in parts:
-        batches.setdefault(total // (2 * ROWS), []).append(part)
-        total += links.get(part.name, 0)
-    return list(batches.values())

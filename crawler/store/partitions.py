@@ -47,15 +47,17 @@ def cut(sql: Connection, weighted: str, size: int, *, whole_origins: bool = Fals
     step = max(1, size // _SAMPLES_PER_PARTITION)
     sampled = f"SELECT url, greatest(weight, {step})::BIGINT FROM {rows} WHERE hash(url) % {step} < weight"
     samples = sql.execute(f"{sampled} ORDER BY url").fetchall()
+    if not samples:
+        return [WHOLE]
     share = sum(weight for _, weight in samples) / math.ceil(total / size)
-    bounds, passed, next_cut = [""], 0, share
+    # `first` is the first sample of the partition that is being filled.
+    bounds, first, passed, next_cut = [""], samples[0][0], 0, share
     for url, weight in samples:
         if passed + weight / 2 > next_cut:
             origin = "/".join(url.split("/", 3)[:3]) + "/"
-            bound = origin if whole_origins or bounds[-1] < origin <= url else url
-            if bound > bounds[-1] and passed:
+            if (bound := origin if whole_origins or first < origin <= url else url) > first:
                 bounds.append(bound)
-            next_cut = max(next_cut + share, passed + share / 2)
+                first, next_cut = max(url, bound), max(next_cut + share, passed + share / 2)
         passed += weight
     return [Partition(low, high) for low, high in pairwise([*bounds, ""])]
 

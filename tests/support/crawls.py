@@ -72,7 +72,7 @@ class MadeCrawl:
             db.commit()
             if invert:
                 with LinkDb.writing(self.dir.linkdb, sql, create=True) as linkdb:
-                    invertlinks(linkdb, [segment])
+                    invertlinks(linkdb, [segment], config)
         return segment
 
     def sync(self, *, rebuild=False, midway=False, **settings):

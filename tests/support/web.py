@@ -66,7 +66,7 @@ def make_crawl(path, records, *, sync=True, **settings):
         writer.commit()
         updatedb(crawldb, segment, config)
         crawldb.commit()
-        invertlinks(linkdb, [segment])
+        invertlinks(linkdb, [segment], config)
     if sync:
         Indexer(config).sync(crawl)
     return path
