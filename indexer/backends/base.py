@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from crawler.errors import CobnutError
 from indexer.document import Document
@@ -21,8 +21,7 @@ class NoIndexError(CobnutError):
     """The index is missing or unusable. The next sync creates it again."""
 
 
-@dataclass(frozen=True, slots=True)
-class Held:
+class Held(NamedTuple):
     """The id, URL and fingerprint of an indexed document, which a sync compares with the crawl."""
 
     id: str
@@ -80,7 +79,10 @@ class Description:
 
 
 class Writer(Protocol):
-    """Each id appears at most once in a call. A rejected document keeps its previous version."""
+    """Each id appears at most once in a call. A rejected document keeps its previous version.
+
+    To write in tasks, see `indexer.backends.batches`.
+    """
 
     def held(self, crawl: str | None) -> Iterator[Held]:
         """List the documents of one crawl, or of all crawls. A missing or unusable index has none."""

@@ -1,6 +1,6 @@
 """Read chosen pages from the segments, one part at a time, so that memory stays flat."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
 import msgspec
 
@@ -15,26 +15,30 @@ _SECTIONS = ", ".join(
 )
 
 
-def read_pages(
-    sql: Connection, chosen: str, visited: str, anchors: str, parts: Sequence[Part]
-) -> Iterator[tuple[Page, str]]:
-    """Yield each page with its fingerprint.
-
-    `chosen` gives `url`, `number`, `inlinks`, `fingerprint` and the `context` from `site_context`.
+def pages_to_read(chosen: str, visited: str) -> str:
+    """Return a query of pages, from one of `url`, `number`, `inlinks`, `fingerprint` and `context`."""
+    return f"""
+        SELECT
+            part, url, parsed_at, fetched_at, segment, digest, size, last_modified, access, score,
+            metadata AS seed, number, inlinks, fingerprint, context
+        FROM (SELECT url, number, inlinks, fingerprint, context FROM ({chosen})) JOIN {visited} USING (url)
+        WHERE part IS NOT NULL
     """
+
+
+def anchors_by_part(pages: str, anchors: str) -> str:
+    return (
+        f"SELECT part, number, anchor FROM {anchors} JOIN (SELECT number, part FROM ({pages})) USING (number)"
+    )
+
+
+def read_pages(
+    sql: Connection, pages: str, anchors: str, parts: Mapping[int, Part]
+) -> Iterator[tuple[Page, str]]:
+    """Yield each page with its fingerprint. The queries are from `pages_to_read` and `anchors_by_part`."""
     with in_order(sql):  # so that a part's rows lie together
-        pages = temp_table(
-            sql,
-            "pages_to_read",
-            f"""
-            SELECT
-                part, url, parsed_at, fetched_at, segment, digest, size, last_modified, access, score,
-                metadata AS seed, number, inlinks, fingerprint, context
-            FROM ({chosen}) JOIN {visited} USING (url) WHERE part IS NOT NULL ORDER BY part
-            """,
-        )
-        by_part = f"SELECT part, number, anchor FROM {anchors} JOIN {pages} USING (number) ORDER BY part"
-        anchors = temp_table(sql, "anchors_to_read", by_part)
+        pages = temp_table(sql, "pages_to_read", f"FROM ({pages}) ORDER BY part")
+        anchors = temp_table(sql, "anchors_to_read", f"FROM ({anchors}) ORDER BY part")
     for (position,) in sql.execute(f"SELECT DISTINCT part FROM {pages} ORDER BY part").fetchall():
         in_part = f"WHERE part = {position}"
         yield from _read_part(sql, parts[position], f"FROM {pages} {in_part}", f"FROM {anchors} {in_part}")

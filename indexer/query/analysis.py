@@ -7,7 +7,7 @@ then be found whole or by any part, although the text is indexed only once.
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -84,8 +84,10 @@ def normalize(text: str) -> str:
     return _MARKS.sub("", text).replace("\u03c2", "\u03c3").replace("İ", "I")
 
 
-def exact_key(values: Iterable[str]) -> str:
+def exact_key(values: Sequence[str]) -> str:
     """Return each value's exact-match key, one per line: `9.2. Hash Map(n)` gives `HashMap`."""
+    if not values:
+        return ""
     text = prepare(_ARGUMENTS.sub("", _SECTION_NUMBER.sub("\n", "\n" + "\n".join(values))))
     joined = text.replace("\u00a0", "").encode().translate(None, _ASCII_SEPARATORS).decode()
     return joined if joined.isascii() else _OTHER_SEPARATORS.sub("", joined)

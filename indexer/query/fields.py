@@ -1,6 +1,7 @@
 """The contents of each searchable field. They are the same in every backend."""
 
 import re
+from functools import lru_cache
 from math import log1p
 from urllib.parse import unquote, urlsplit
 from zlib import crc32
@@ -48,15 +49,17 @@ def names(document: Document) -> dict[NameField, str]:
         "headings_name": exact_key(document.headings),
         "anchor_name": exact_key(document.anchor),
         "content_name": exact_key(labels),
-        "section_name": exact_key(name for it in document.sections for name in (it.title, it.anchor)),
+        "section_name": exact_key([name for it in document.sections for name in (it.title, it.anchor)]),
     }
 
 
 def keywords(document: Document) -> dict[KeywordField, list[str]]:
-    hosts = {document.host, *(urlsplit(url).hostname or "" for url in document.aliases)}
+    sites = set(_sites(document.host))
+    for url in document.aliases:
+        sites.update(_sites(urlsplit(url).hostname or ""))
     return {
         "id": [document.id],
-        "site": sorted({site for host in hosts for site in _sites(host)}),
+        "site": sorted(sites),
         "host": [document.host],
         "type": [name.lower() for name in document.type],
         "filetype": [document.filetype],
@@ -67,10 +70,11 @@ def keywords(document: Document) -> dict[KeywordField, list[str]]:
     }
 
 
-def _sites(host: str) -> list[str]:
+@lru_cache(maxsize=1024)
+def _sites(host: str) -> tuple[str, ...]:
     labels = host.split(".")
     is_address = labels[-1].isdigit()
-    return [".".join(labels[start:]) for start in range(1 if is_address else len(labels))]
+    return tuple(".".join(labels[start:]) for start in range(1 if is_address else len(labels)))
 
 
 def member_line(document: Document) -> str:

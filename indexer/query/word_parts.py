@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from itertools import chain, filterfalse
 
 #: Languages that join nouns into one word.
 COMPOUNDING = frozenset({"af", "da", "de", "et", "fi", "hu", "is", "nb", "nl", "nn", "no", "sv"})
@@ -12,19 +11,20 @@ SHORTEST_IN_COMPOUND = 5
 _SHORTEST_FIRST_PART = 3
 _LONG_WORD = re.compile(rf"[^\W\d_]{{{SHORTEST_IN_COMPOUND + _SHORTEST_FIRST_PART},40}}")
 _ONLY_LETTERS = bytes(code if chr(code).isalpha() and code < 128 else ord(" ") for code in range(256))
+_INNER_CAPITAL = re.compile(rb" [A-Za-z][a-z]*+[A-Z][A-Za-z]*+")
 _CAMEL_PART = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _MOST_CAMEL_PARTS = 12
 
 
 def camel_case_parts(text: str) -> str:
     """Return `Retry Backoff Policy BackoffPolicy` for `RetryBackoffPolicy`."""
-    words = set(text.encode("ascii", "replace").translate(_ONLY_LETTERS).split())
-    return " ".join(sorted(set(chain.from_iterable(map(_parts_of, filterfalse(bytes.islower, words))))))
+    words = _INNER_CAPITAL.findall(b" " + text.encode("ascii", "replace").translate(_ONLY_LETTERS))
+    return " ".join(sorted(set().union(*map(_parts_of, set(words))))) if words else ""
 
 
 @lru_cache(maxsize=65_536)
 def _parts_of(word: bytes) -> tuple[str, ...]:
-    parts = [] if word.istitle() or word.isupper() else _CAMEL_PART.findall(word.decode())
+    parts = [] if word.isupper() else _CAMEL_PART.findall(word.decode())
     if len(parts) > _MOST_CAMEL_PARTS:
         return ()
     endings = ("".join(parts[start:]) for start in range(1, len(parts) - 1))

@@ -1,19 +1,22 @@
 """Execute a sync's plan: send documents, replan if any are refused, and delete last."""
 
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import chain
 
 from crawler.config import Config
+from crawler.store.files import remove_abandoned_scratch
 from crawler.store.pending import HELD, REMOVED, write_pending
 from crawler.store.remembered import remember_step
 from crawler.store.sql import literal, stream, temp_table
 from indexer.backends.base import Rejected
 from indexer.document import Document, document_id
 from indexer.documents.builder import Refusal
-from indexer.documents.reading import read_pages
+from indexer.documents.reading import pages_to_read
 from indexer.documents.reasons import Reason
 from indexer.sync import checkpoint
+from indexer.sync.building import Building
 from indexer.sync.plan import Plan
 from indexer.sync.refusals import add_refusals, save_refusals
 from indexer.sync.removals import apply_removals
@@ -45,7 +48,7 @@ def sync(
         plan.work_out(afresh=rebuild)
         if preview:
             plan.limit_to_preview()
-        report = _Execution(plan).execute(rebuild=rebuild)
+        report = _Execution(plan, in_tasks=not preview).execute(rebuild=rebuild)
         if not preview:
             checkpoint.save(plan, report)
     if isinstance(target.backend, HealthWriter):
@@ -56,17 +59,19 @@ def sync(
 
 def dry_run(plan: Plan) -> None:
     """Run the indexing filters on what a plan would send, and revise it for the pages that they drop."""
-    _Execution(plan).dry_run()
+    _Execution(plan, in_tasks=False).dry_run()
 
 
 class _Execution:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, *, in_tasks: bool) -> None:
         self._plan, self._sql, self._backend = plan, plan.sql, plan.target.backend
         self._refusals: list[Refusal] = []
         self._recorded = 0
+        self._in_tasks = in_tasks and getattr(type(self._backend), "takes_batches", False)
 
     def execute(self, *, rebuild: bool) -> SyncReport:
         plan = self._plan
+        remove_abandoned_scratch(plan.target.cache_folder)
         sent = self._send(rebuild=rebuild)
         self._relabel()
         save_refusals(self._sql, plan.refusals, plan.target.refusals_file)
@@ -81,14 +86,13 @@ class _Execution:
         plan = self._plan
         sent = temp_table(self._sql, "sent", f"SELECT url FROM {plan.outgoing} LIMIT 0")
         while rebuild or plan.outgoing.rows:
-            documents, refused_before = self._build(f"FROM {plan.outgoing}"), len(self._refusals)
-            if rebuild:
-                self._record_refusals(
-                    self._backend.rebuild(plan.crawl_id, chain(documents, self._kept_documents()))
-                )
-                self._drop_rejected()
-            else:
-                self._record_refusals(self._backend.apply(documents, ()))
+            refused_before = len(self._refusals)
+            with self._outgoing(self._kept_documents() if rebuild else ()) as documents:
+                if rebuild:
+                    self._record_refusals(self._backend.rebuild(plan.crawl_id, documents))
+                    self._drop_rejected()
+                else:
+                    self._record_refusals(self._backend.apply(documents, ()))
             rebuild = False
             self._record_sent(sent)
             if len(self._refusals) == refused_before:
@@ -133,15 +137,12 @@ class _Execution:
             self._sql.execute(f"DELETE FROM {plan.indexed} WHERE url IN (SELECT url FROM {plan.deletions})")
         return count
 
-    def _build(self, chosen: str) -> Iterator[Document]:
-        plan = self._plan
-        pages = read_pages(self._sql, chosen, plan.visited, plan.anchors.texts, plan.source.parts)
-        for page, fingerprint in pages:
-            result = plan.builder.build(page, plan.crawl_id, fingerprint)
-            if isinstance(result, Refusal):
-                self._refusals.append(result)
-            else:
-                yield result
+    def _outgoing(self, rest: Iterable[Document]) -> AbstractContextManager[Iterable[Document]]:
+        building = self._building(f"FROM {self._plan.outgoing}")
+        return building.anywhere(rest) if self._in_tasks else nullcontext(chain(building.here(), rest))
+
+    def _building(self, chosen: str) -> Building:
+        return Building(self._plan, pages_to_read(chosen, self._plan.visited), self._refusals)
 
     def _kept_documents(self) -> Iterator[Document]:
         """Yield the old index's documents that were not built again, and may not be deleted yet."""
@@ -182,7 +183,7 @@ class _Execution:
 
     def _run_filters(self, chosen: str) -> bool:
         """Run the filters over pages without sending them, and return whether any were refused."""
-        for _ in self._build(chosen):
+        for _ in self._building(chosen).here():
             pass
         return self._record_refusals(())
 

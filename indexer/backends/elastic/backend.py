@@ -1,6 +1,7 @@
 """The backend for `http(s)://host:port/name`."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING, Self
 
 from crawler.config import Config
@@ -23,9 +24,11 @@ if TYPE_CHECKING:
 class ElasticBackend(ElasticReader):
     """Connects on first use. Writes are retried while the server restarts, but searches fail at once."""
 
+    takes_batches = True
+
     def __init__(self, pages: Alias, health: Alias | None, bulk: Bulk) -> None:
         super().__init__(pages.hurried())
-        self._writer = ElasticWriter(pages, bulk)
+        self._writer = ElasticWriter(pages, bulk, self._send_batch)
         self._health, self._bulk = health, bulk
 
     @classmethod
@@ -70,6 +73,12 @@ class ElasticBackend(ElasticReader):
 
     def rebuild(self, crawl: str, documents: Iterable[Document]) -> list[Rejected]:
         return self._writer.rebuild(crawl, documents)
+
+    @classmethod
+    def _send_batch(cls, config: Config, documents: Iterable[Document], old: str, new: str) -> list[Rejected]:
+        """Run in a task, which connects with the credentials of the machine that it is on."""
+        with closing(cls.from_settings(config)) as backend:
+            return backend._writer.replace(old, new, documents)
 
     def write_health(self, crawl: str, connection: "sql.Connection") -> None:
         """Implements `indexer.sync.target.HealthWriter`."""

@@ -1,11 +1,12 @@
 """Update documents in place, or build a new index and switch the alias to it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
 from crawler.errors import CobnutError
 from indexer.backends.base import Held, Rejected
+from indexer.backends.batches import Batches
 from indexer.backends.elastic.alias import Alias
 from indexer.backends.elastic.bulk import Bulk, BulkAction
 from indexer.backends.elastic.errors import WRITE_BLOCK, ServerError
@@ -26,7 +27,9 @@ _DOCUMENTS_PER_ROUND = 50_000
 
 
 class ElasticWriter:
-    def __init__(self, alias: Alias, bulk: Bulk) -> None:
+    def __init__(self, alias: Alias, bulk: Bulk, task: Callable[..., list[Rejected]]) -> None:
+        """`task(config, documents, old, new)` calls `replace` on a writer of its own."""
+        self._task = task
         self._alias, self._bulk, self._server = alias, bulk, alias.server
 
     def check(self) -> None:
@@ -50,7 +53,7 @@ class ElasticWriter:
     def apply(self, documents: Iterable[Document], deletions: Iterable[str]) -> list[Rejected]:
         self._prepare()
         name = self._alias.name
-        rejected = self._replace(name, name, documents)
+        rejected = self.replace(name, name, documents)
         self._write(name, (), deletions)
         return rejected
 
@@ -60,7 +63,7 @@ class ElasticWriter:
         old = self._alias.ensure().name
         new = self._alias.create_next()
         try:
-            rejected = self._replace(old, new, documents)
+            rejected = self.replace(old, new, documents)
             self._copy(old, new, others)
             self._alias.block_writes(old)
             self._copy(old, new, others)
@@ -85,7 +88,7 @@ class ElasticWriter:
             return WRITE_BLOCK in error.reason
         return False
 
-    def _replace(self, old: str, new: str, documents: Iterable[Document]) -> list[Rejected]:
+    def replace(self, old: str, new: str, documents: Iterable[Document]) -> list[Rejected]:
         """Write to `new`. A rejected document keeps its version from `old`, with the new access label."""
         sent: list[tuple[str, str, str]] = []
 
@@ -94,6 +97,9 @@ class ElasticWriter:
             return document
 
         rejected = []
+        if isinstance(documents, Batches):
+            rejected += chain.from_iterable(documents.map(self._task, old, new))
+            documents = documents.rest
         documents = iter(documents)
         for first in documents:
             sent.clear()

@@ -3,18 +3,20 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
 from crawler.errors import CobnutError
 from indexer.backends.base import Description, Held, Matches, NoIndexError, Rejected, Search, Statistics
+from indexer.backends.batches import Batches
 from indexer.backends.embedded import chunk_index
 from indexer.backends.embedded.checksums import Checksums, is_from_tantivy
 from indexer.backends.embedded.folder import IndexFolder
 from indexer.backends.embedded.schema import KINDS
+from indexer.backends.embedded.segments import adopt, copy_generation, index_in_tasks
 from indexer.backends.embedded.snapshot import Snapshot
-from indexer.backends.embedded.writing import write
+from indexer.backends.embedded.writing import Failure, write
 from indexer.document import Document
 from indexer.query.clauses import Clause, Leaf
 
@@ -24,6 +26,8 @@ _SYSTEM_ERROR = re.compile(r"(?:os error|Os \{ code:|Errno) (?!2\b)(\d+)")
 
 class EmbeddedBackend:
     """Nothing is read or created until it is needed."""
+
+    takes_batches = True
 
     def __init__(self, directory: Path) -> None:
         self._folder = IndexFolder(directory)
@@ -49,13 +53,24 @@ class EmbeddedBackend:
                 generation = self._folder.new_generation()
                 write(generation, self.documents() if has_old else (), (), _none)
                 self._folder.publish(generation)
-            return write(self._folder.current(), documents, deletions, self.get)
+            failures: list[Failure] = []
+            if isinstance(documents, Batches):
+                self._apply_batches(documents, failures)
+                documents = documents.rest
+            return write(self._folder.current(), documents, deletions, self.get, failures)
 
     def rebuild(self, crawl: str, documents: Iterable[Document]) -> list[Rejected]:
         with self._writing():
             has_old, generation = self._is_usable(), self._folder.new_generation()
+            failures: list[Failure] = []
+            if isinstance(documents, Batches):
+                with closing(index_in_tasks(documents, failures)) as commits:
+                    for indexes in commits:
+                        adopt(generation, indexes, replacing=False)
+                documents = documents.rest
             others = self.documents(but_crawl=crawl) if has_old else ()
-            rejected = write(generation, chain(others, documents), (), self.get if has_old else _none)
+            old = self.get if has_old else _none
+            rejected = write(generation, chain(others, documents), (), old, failures)
             self._folder.publish(generation)
             return rejected
 
@@ -99,6 +114,17 @@ class EmbeddedBackend:
             with suppress(FileNotFoundError):  # a concurrent merge deleted it
                 size += file.stat().st_size
         return Description(str(self._folder.path), count, size, KINDS)
+
+    def _apply_batches(self, batches: Batches, failures: list[Failure]) -> None:
+        """Each commit is a new generation, so that old versions go in the same step as new ones come."""
+        had_documents = self._snapshot().count > 0
+        with closing(index_in_tasks(batches, failures)) as commits:
+            for indexes in commits:
+                generation = self._folder.new_generation()
+                copy_generation(self._folder.current(), generation)
+                adopt(generation, indexes, replacing=had_documents)
+                self._folder.publish(generation)
+                self._folder.sweep()
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

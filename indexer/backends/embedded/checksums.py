@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 from zlib import crc32
 
 _KINDS = ("fast", "fieldnorm", "idx", "pos", "store", "term")
@@ -20,7 +21,7 @@ class Checksums:
 
     def verify(self, commits: Mapping[Path, bytes]) -> bool:
         """Return whether all files are intact. `commits` maps each folder to its `meta.json`'s content."""
-        files = {folder / name for folder, meta in commits.items() for name in _file_names(meta)}
+        files = {folder / name for folder, meta in commits.items() for name in file_names(meta)}
         self._intact = {file for file in files if file in self._intact or _is_intact(file)}
         return self._intact == files
 
@@ -30,12 +31,17 @@ def is_from_tantivy(error: BaseException) -> bool:
     return isinstance(error, ValueError) or type(error).__name__ == "PanicException"
 
 
-def _file_names(meta: bytes) -> Iterator[str]:
+def file_names(meta: bytes) -> Iterator[str]:
+    """Yield the files of the commit that a `meta.json` describes."""
     for segment in json.loads(meta)["segments"] if meta else ():
-        name = segment["segment_id"].replace("-", "")
-        yield from (f"{name}.{kind}" for kind in _KINDS)
-        if segment["deletes"]:
-            yield f"{name}.{segment['deletes']['opstamp']}.del"
+        yield from segment_files(segment)
+
+
+def segment_files(segment: Mapping[str, Any]) -> Iterator[str]:
+    name = segment["segment_id"].replace("-", "")
+    yield from (f"{name}.{kind}" for kind in _KINDS)
+    if segment["deletes"]:
+        yield f"{name}.{segment['deletes']['opstamp']}.del"
 
 
 def _is_intact(path: Path) -> bool:

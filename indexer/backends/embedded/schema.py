@@ -1,6 +1,6 @@
 """The Tantivy schema, and the conversion of documents to and from it."""
 
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 from math import floor, log
 from typing import get_args
@@ -71,6 +71,7 @@ def _add_field(builder: tantivy.SchemaBuilder, field: str) -> None:
             builder.add_text_field(field, fast=is_facet, tokenizer_name="raw", index_option="basic")
 
 
+@lru_cache(maxsize=1024)
 def number_of(value: str) -> int:
     """Return a hash to store in place of a text, since Tantivy can return only numbers for many hits."""
     return int.from_bytes(blake2b(value.encode(), digest_size=6).digest())
@@ -83,17 +84,23 @@ def to_tantivy(document: Document, text_key: str | None) -> tantivy.Document:
     if text_key:
         add("content", key_word(text_key))
     for field, values in texts(document).items():
-        # A page can have hundreds of headings and anchors. One check of them all is usually enough.
-        is_plain = len(values) > 1 and prepare(joined := "\n".join(values)) == joined
-        for value in values if is_plain else map(prepare, values):
-            add(field, value)
+        if len(values) == 1:
+            if values[0]:
+                add(field, prepare(values[0]))
+        elif values:
+            # A page can have hundreds of headings and anchors. One check of them all is usually enough.
+            is_plain = prepare(joined := "\n".join(values)) == joined
+            for value in values if is_plain else map(prepare, values):
+                add(field, value)
     for name_field, lines in names(document).items():
-        add(name_field, lines)
+        if lines:
+            add(name_field, lines)
     for keyword_field, values in keywords(document).items():
         for value in values:
             add(keyword_field, value)
     add("crawl", document.crawl)
-    for folder in {it for url in (document.url, *document.aliases) for it in _folders(url)}:
+    folders = _folders(document.url)
+    for folder in set(folders).union(*map(_folders, document.aliases)) if document.aliases else folders:
         add("folder", folder)
     entry.add_integer("lang_number", number_of(document.lang))
     if document.group:
@@ -120,8 +127,8 @@ def scale_of(tier: int) -> float:
 
 
 def _folders(url: str) -> list[str]:
-    parts = url.split("/")
-    return ["/".join(parts[:end]) + "/" for end in range(3, min(len(parts), FOLDER_DEPTH + 3))]
+    parts = url.split("/", FOLDER_DEPTH + 2)
+    return ["/".join(parts[:end]) + "/" for end in range(3, len(parts))]
 
 
 def from_tantivy(entry: tantivy.Document) -> tuple[Document, str | None]:

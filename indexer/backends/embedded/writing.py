@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from secrets import token_hex
 
@@ -24,27 +25,34 @@ _BYTES_PER_COMMIT = 50_000_000
 _BYTES_PER_DELETION = 1500
 
 
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A document that could not be indexed."""
+
+    rejected: Rejected
+    id: str
+    access: str
+
+
 def write(
     generation: Path,
     documents: Iterable[Document],
     deletions: Iterable[str],
     old: Callable[[str], Document | None],
+    failures: Iterable[Failure] = (),
 ) -> list[Rejected]:
-    """Update a generation, or fill an empty one. A failure leaves it at its last commit.
+    """Update a generation, or fill an empty one. An error leaves it at its last commit.
 
     `old` looks up a document's previous version by id. A rejected document keeps that version, but takes the
-    new access label if there is one.
+    new access label if there is one. So do the `failures` of tasks.
     """
     rejected = []
-    with closing(_GenerationWriter(generation)) as writer:
-        for document in documents:
-            try:
-                writer.put(document)
-            except (ValueError, OverflowError) as error:
-                rejected.append(Rejected(document.url, str(error)))
-                if kept := old(document.id):
-                    with suppress(ValueError, OverflowError):
-                        writer.put(replace(kept, access=document.access or kept.access))
+    with closing(GenerationWriter(generation)) as writer:
+        for failure in chain(failures, writer.put_all(documents)):
+            rejected.append(failure.rejected)
+            if kept := old(failure.id):
+                with suppress(ValueError, OverflowError):
+                    writer.put(replace(kept, access=failure.access or kept.access))
         for id in deletions:
             writer.delete(id)
         writer.commit()
@@ -52,14 +60,21 @@ def write(
     return rejected
 
 
-class _GenerationWriter:
+class GenerationWriter:
     """Keeps the page index and the chunk index consistent."""
 
-    def __init__(self, generation: Path) -> None:
+    def __init__(self, generation: Path, threads: int = _THREADS) -> None:
         self._generation, self._queued = generation, 0
-        self._pages = _IndexWriter(generation, schema(), generation.parent)
+        self._pages = _IndexWriter(generation, schema(), generation.parent, threads)
         self._had_documents = self._pages.searcher().num_docs > 0
         self._chunks: _IndexWriter | None = None
+
+    def put_all(self, documents: Iterable[Document]) -> Iterator[Failure]:
+        for document in documents:
+            try:
+                self.put(document)
+            except (ValueError, OverflowError) as error:
+                yield Failure(Rejected(document.url, str(error)), document.id, document.access)
 
     def put(self, document: Document) -> None:
         """For a document that cannot be indexed, raise as `to_tantivy` does and change nothing."""
@@ -76,6 +91,11 @@ class _GenerationWriter:
     def delete(self, id: str) -> None:
         self._delete(id)
         self._commit_if_full()
+
+    def delete_those_in(self, other: Path) -> None:
+        """Delete the documents whose ids another index has."""
+        ids = [id for id, _ in tantivy.Index.open(str(other)).searcher().terms_with_prefix("id", "")]
+        self._pages.delete_matches(tantivy.Query.term_set_query(schema(), "id", ids))
 
     def commit(self) -> None:
         if self._chunks:
@@ -112,20 +132,20 @@ class _GenerationWriter:
         if not self._chunks:
             folder = self._generation / chunk_index.FOLDER
             folder.mkdir(exist_ok=True)
-            self._chunks = _IndexWriter(folder, chunk_index.chunk_schema(), self._generation.parent)
+            self._chunks = _IndexWriter(folder, chunk_index.chunk_schema(), self._generation.parent, 1)
         return self._chunks
 
 
 class _IndexWriter:
     """Wraps Tantivy's writer to turn its `ValueError`s, such as for a full disk, into `CobnutError`s."""
 
-    def __init__(self, folder: Path, layout: tantivy.Schema, location: Path) -> None:
+    def __init__(self, folder: Path, layout: tantivy.Schema, location: Path, threads: int) -> None:
         """`location` is the folder to mention in error messages."""
         self._folder, self._location = folder, location
         with self._translating_errors():
             self._index = tantivy.Index(layout, str(folder))
             self._index.register_tokenizer("words", analyzer())
-            self._writer = self._index.writer(_HEAP_BYTES, _THREADS)
+            self._writer = self._index.writer(_HEAP_BYTES, threads)
             self._writer.garbage_collect_files()
 
     def searcher(self) -> tantivy.Searcher:
@@ -134,8 +154,14 @@ class _IndexWriter:
         return self._index.searcher()
 
     def add(self, entry: tantivy.Document) -> None:
-        with self._translating_errors():
+        try:  # cheaper than a context manager
             self._writer.add_document(entry)
+        except ValueError as error:
+            raise self._cannot_write(error) from error
+
+    def delete_matches(self, query: tantivy.Query) -> None:
+        with self._translating_errors():
+            self._writer.delete_documents_by_query(query)
 
     def delete(self, field: str, value: str) -> None:
         with self._translating_errors():
@@ -161,7 +187,10 @@ class _IndexWriter:
         try:
             yield
         except ValueError as error:
-            raise CobnutError(
-                f"Cannot write the index in {self._location}: {error}. It is intact up to its last "
-                "commit. If the disk is full, free some space and run the same command again."
-            ) from error
+            raise self._cannot_write(error) from error
+
+    def _cannot_write(self, error: ValueError) -> CobnutError:
+        return CobnutError(
+            f"Cannot write the index in {self._location}: {error}. It is intact up to its last "
+            "commit. If the disk is full, free some space and run the same command again."
+        )

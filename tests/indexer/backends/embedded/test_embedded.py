@@ -240,7 +240,7 @@ def test_chunks_go_with_their_page_even_after_a_crash(folder, monkeypatch):
     backend.apply([LONG], [])
     count = chunks_in(folder)
     with monkeypatch.context() as patch:
-        patch.setattr(writing._GenerationWriter, "delete_unused_chunks", lambda self: None)
+        patch.setattr(writing.GenerationWriter, "delete_unused_chunks", lambda self: None)
         backend.apply([LONG], [])
     assert (backend.get(LONG.id), chunks_in(folder)) == (LONG, 2 * count)
     backend.apply([], [LONG.id])
