@@ -138,6 +138,13 @@ class _RunPlan:
         self._last_trap_check = mark_traps(self.db, parts_of(segments_in(self.segments)), self.config)
         return self._last_trap_check.changed
 
+    def _settle_depths(self) -> bool:
+        """Pass on every depth that has fallen. Return whether the crawldb changed. The caller commits."""
+        changed = False
+        while lower_depths(self.db):
+            changed = True
+        return changed
+
     def _refetch_lost_content(self, picked: TempTable) -> None:
         """Drop the validators of picked pages whose segment is gone, since a 304 would restore nothing."""
         if self._lost is None:
@@ -179,8 +186,7 @@ class LevelPlan(_RunPlan):
 
     def _next_segment(self) -> Segment | None:
         sql = self.db.sql
-        while lower_depths(self.db):
-            pass
+        self._settle_depths()
         self._watch_for_traps()
         levels = (level for name, level in self.run.levels.items() if Segment.exists(self.segments / name))
         level = max(levels, default=0)
@@ -222,7 +228,9 @@ class StreamPlan(_RunPlan):
         if not picked.rows and not pending and self._pages > self._pages_at_check:
             # The last pages may have cleared a suspected trap, and the result must not depend on timing.
             self._next_trap_check = 0
-            return self.next_tasks(pending)
+            if self._watch_for_traps():
+                self.db.commit()
+                picked = self._pick_without_views(pending)
         self._fast_path.after_updatedb(self._segment, picked.rows + len(pending))
         if not picked.rows:
             return []
@@ -233,24 +241,27 @@ class StreamPlan(_RunPlan):
 
     def _pick_without_views(self, pending: Collection[Task]) -> TempTable:
         pending_hosts = {task.host for task in pending}
+        query, are_depths_settled = self._pick_query(pending), False
         while True:
-            picked = self._pick(pending)
+            picked = temp_table(self.db.sql, "next_fetchlist", query)
             # Other URLs may take the places of those that were held.
             was_limited = picked.rows + len(pending) >= self.config["FRONTIER_SIZE"]
             if self._views.hold(picked) and was_limited:
                 continue
-            if (not picked.rows and lower_depths(self.db)) or self._views.review(picked, pending_hosts):
-                self.db.commit()
-            else:
+            changed = False
+            if not (picked.rows or are_depths_settled):
+                changed, are_depths_settled = self._settle_depths(), True
+            if not (changed or self._views.review(picked, pending_hosts)):
                 return picked
+            self.db.commit()
 
-    def _pick(self, pending: Collection[Task]) -> TempTable:
+    def _pick_query(self, pending: Collection[Task]) -> str:
         sql, size, used = self.db.sql, self.config["FRONTIER_SIZE"], len(pending)
         urls = temp_table_from_lists(sql, "queued_urls", {"url": "VARCHAR"}, [it.url for it in pending])
         counts, columns = Counter(it.host for it in pending), {"host": "VARCHAR", "tasks": "INTEGER"}
         hosts = temp_table_from_lists(sql, "queued_hosts", columns, list(counts), list(counts.values()))
         is_new = "attempted_at IS NULL AND injected_at IS NULL AS is_new"
-        query = f"""
+        return f"""
             FROM (
                 SELECT
                     *, coalesce(tasks, 0) + row_number() OVER (PARTITION BY host ORDER BY depth, url) AS turn
@@ -261,4 +272,3 @@ class StreamPlan(_RunPlan):
             )
             QUALIFY turn <= {_HOST_FLOOR} OR row_number() OVER (ORDER BY turn, host) <= {size - used}
         """
-        return temp_table(sql, "next_fetchlist", query)

@@ -32,6 +32,7 @@ class ViewSampler:
         known = f"SELECT url, {HOST} AS host, false AS is_released FROM excluded WHERE cause = 'view'"
         #: `url`, `host` and `is_released`.
         self.held = temp_table(db.sql, "held_views", known)
+        self._cleared = temp_table(db.sql, "cleared_views", f"SELECT url FROM {self.held} LIMIT 0")
         self._hosts_with_held: set[str] = set()
         if self.held.rows:
             self._hosts_with_held = self._hosts_of(self.held)
@@ -47,6 +48,8 @@ class ViewSampler:
 
     def hold(self, picked: TempTable) -> int:
         """Take the possible views out of `picked(url, host, via, is_new)`, and return their number."""
+        if not picked.rows:
+            return 0
         suspects = temp_table(
             self._sql,
             "picked_views",
@@ -82,16 +85,28 @@ class ViewSampler:
             f"""SELECT url FROM {self.held} SEMI JOIN {hosts} USING (host)
             WHERE NOT is_released AND url NOT IN (SELECT url FROM excluded WHERE cause != 'view')""",
         )
-        verdicts = judge_views(self._sql, hosts, waiting, parts_of(segments_in(db.crawl.segments)))
-        self._release(f"FROM {waiting} ANTI JOIN (FROM {verdicts} WHERE NOT is_wanted) USING (url)")
-        self._release(self._exempt(waiting))
+        parts = parts_of(segments_in(db.crawl.segments))
+        verdicts = judge_views(self._sql, hosts, waiting, self._cleared, parts)
+        wanted = f"FROM {waiting} ANTI JOIN (FROM {verdicts} WHERE NOT is_wanted) USING (url)"
+        self._release(f"{wanted} UNION ({self._exempt(waiting)})")
+        if not db.is_empty(EXCLUDED) or value(self._sql, f"SELECT count(reason) FROM {verdicts}"):
+            self._record(verdicts, waiting)
+        # A host needs no further review once all its possible views have turned out to be pages.
+        undecided = f"""(
+            SELECT host FROM {self.held} WHERE NOT is_released
+            UNION ALL SELECT {HOST} FROM {verdicts} WHERE NOT has_content
+        )"""
+        self._hosts_with_held -= self._hosts_of(f"{hosts} ANTI JOIN {undecided} USING (host)")
+
+    def _record(self, verdicts: TempTable, waiting: TempTable) -> None:
+        """Exclude the views that were not fetched, and slow down the refetching of those that were."""
         changes = f"""
             SELECT url, 'view' AS cause, new.reason
             FROM {verdicts} AS new SEMI JOIN {waiting} USING (url) LEFT JOIN excluded AS old USING (url)
             WHERE new.reason IS DISTINCT FROM old.reason
                 AND url IN (SELECT url FROM {self.held} WHERE NOT is_released)
         """
-        db.add(EXCLUDED, changes)
+        self._db.add(EXCLUDED, changes)
         samples = f"(SELECT url FROM {verdicts} WHERE is_sample AND reason IS NOT NULL)"
         slowed = f"""
             SELECT * REPLACE ({_CYCLE * DAY} AS fetch_interval, NULL AS retry_after)
@@ -99,14 +114,14 @@ class ViewSampler:
             WHERE (fetch_interval < {_CYCLE * DAY} OR retry_after > 0)
                 AND url NOT IN ({self._exempt(samples)})
         """
-        db.add(PAGES, slowed)
+        self._db.add(PAGES, slowed)
 
     def _release(self, urls: str) -> None:
         if (released := temp_table(self._sql, "released_views", urls)).rows:
             self._sql.execute(f"UPDATE {self.held} SET is_released = true WHERE url IN (FROM {released})")
-            self._db.add(
-                EXCLUDED, f"SELECT url FROM excluded SEMI JOIN {released} USING (url) WHERE cause = 'view'"
-            )
+            if not self._db.is_empty(EXCLUDED):
+                views = f"SELECT url FROM excluded SEMI JOIN {released} USING (url) WHERE cause = 'view'"
+                self._db.add(EXCLUDED, views)
 
     def _exempt(self, urls: str) -> str:
         if not self._patterns:

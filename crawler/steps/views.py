@@ -7,8 +7,9 @@ none of its samples has content of its own or leads to any.
 
 from collections.abc import Sequence
 
+from crawler.store.labels import origin_sql
 from crawler.store.segment import Part, part_rows
-from crawler.store.sql import Connection, TempTable, temp_table, value
+from crawler.store.sql import Connection, TempTable, drop_temp_tables, temp_table, value
 
 #: The samples that a kind needs if they are feeds or say both noindex and nofollow, and if they do not.
 _FEW_SAMPLES, _SAMPLES = 3, 8
@@ -22,34 +23,34 @@ _WELL_KNOWN = (
 )
 
 # `spaced` puts spaces around a URL's delimiters, so that `contains` and `replace` match only whole names.
-_MACROS = r"""
-    CREATE OR REPLACE TEMP MACRO local_part(url) AS url.regexp_replace('^[^/]*//[^/]*', '').lower()
-        .replace('%3a', ':').replace('%2f', '/').replace('%20', '_').replace('+', '_');
+# DuckDB evaluates a macro's argument at each use, so a costly one is named by a lambda over a list of one.
+_MACROS = rf"""
+    CREATE OR REPLACE TEMP MACRO local_part(url) AS replace(replace(replace(replace(
+        lower(url[length({origin_sql("url")}) + 1:]), '%3a', ':'), '%2f', '/'), '%20', '_'), '+', '_');
     CREATE OR REPLACE TEMP MACRO spaced(text) AS
         ' ' || regexp_replace(text, '([/?&;=:])', ' \1 ', 'g') || ' ';
-    CREATE OR REPLACE TEMP MACRO whole_names(path) AS list_filter(
-        regexp_extract_all(path, '[?&;][^=&;]*=([^&;]+)', 1)
-            || [regexp_extract(regexp_replace(path, '(/[^/?]*\.(php|cgi|pl|aspx?|jsp))?(\?.*)?$', ''),
-                '([^/]+)/?$', 1)],
+    CREATE OR REPLACE TEMP MACRO last_name(path) AS split_part(
+        rtrim(regexp_replace(split_part(path, '?', 1), '/[^/]*\.(php|cgi|pl|aspx?|jsp)$', ''), '/'), '/', -1);
+    CREATE OR REPLACE TEMP MACRO whole_names(url) AS list_filter(
+        list_transform([local_part(url)],
+            lambda path: regexp_extract_all(path, '[?&;][^=&;]*=([^&;]+)', 1) || [last_name(path)])[1],
         lambda name: name != '');
-    CREATE OR REPLACE TEMP MACRO page_names(url) AS list_transform(
-        whole_names(local_part(url))
-            || list_transform(whole_names(local_part(url)), lambda name: regexp_extract(name, '[^:]+$')),
-        lambda name: spaced(name));
+    CREATE OR REPLACE TEMP MACRO short_name(name) AS split_part(rtrim(name, ':'), ':', -1);
     -- Further pages of a list and translations have content of their own, however like the samples they are.
     CREATE OR REPLACE TEMP MACRO is_about(url, page) AS coalesce(if(
+        len(list_filter(whole_names(page), lambda name: if(contains(local_part(url), short_name(name)),
+            contains(spaced(local_part(url)), spaced(short_name(name))), false))) > 0,
         starts_with(url, 'http') AND split_part(url, '/', 3) = split_part(page, '/', 3)
             AND NOT regexp_matches(url, '(?i)[/?&;](paged?|p|pg|start|offset|ofs)[=/]\d+\b')
             AND NOT regexp_matches(url, '(?i)[?&;](lang\w*|locale|hl)=')
             AND regexp_replace(url, '\d+', '0', 'g') != regexp_replace(page, '\d+', '0', 'g'),
-        list_bool_or(list_transform(page_names(page), lambda name: contains(spaced(local_part(url)), name))),
         false
     ), false);
-    CREATE OR REPLACE TEMP MACRO kind_of(url, page) AS regexp_extract(url, '^[^/]*//[^/]*') || replace(
+    CREATE OR REPLACE TEMP MACRO kind_of(url, page) AS {origin_sql("url")} || replace(
         regexp_replace(
-            list_reduce(page_names(page), lambda kind, name: replace(kind, name, ' * '),
-                spaced(local_part(url))),
-            ' (\d+|[0-9a-f]{7,}) ', ' N ', 'g'),
+            list_reduce(whole_names(page) || list_transform(whole_names(page), lambda name: short_name(name)),
+                lambda kind, name: replace(kind, spaced(name), ' * '), spaced(local_part(url))),
+            ' (\d+|[0-9a-f]{{7,}}) ', ' N ', 'g'),
         ' ', '');
 """
 
@@ -59,56 +60,65 @@ def define_macros(sql: Connection) -> None:
     sql.execute(_MACROS)
 
 
-def judge_views(sql: Connection, hosts: str, waiting: str, parts: Sequence[Part]) -> TempTable:
+def judge_views(sql: Connection, hosts: str, waiting: str, cleared: str, parts: Sequence[Part]) -> TempTable:
     """Return a row for each possible view on `hosts(host)`, of which `waiting(url)` could be fetched now.
 
-    `reason` is set if its kind is a view. `is_wanted` marks the waiting URLs to fetch. A waiting URL that
-    has no row is no view.
+    `reason` is set if its kind is a view, and `has_content` if it is not. `is_wanted` marks the waiting URLs
+    to fetch. A waiting URL that has no row is no view. The table `cleared(url)` collects the URLs that a link
+    shows to be no views, so that later calls need not read their links again.
     """
-    members = temp_table(sql, "possible_views", _possible_views(hosts))
+    known = temp_table(sql, "urls_in_review", _urls_of(hosts))
+    members = _possible_views(sql, known, cleared)
     claims = f"SELECT unnest([url, canonical]) FROM {members} WHERE names_canonical"
     has_claims = value(sql, f"SELECT bool_or(names_canonical) FROM {members}")
     titles = f"""(
         SELECT url, any_value(title) AS title FROM {part_rows(parts if has_claims else [], "parse_data")}
-        SEMI JOIN pages USING (url, parsed_at) WHERE url IN ({claims}) GROUP BY url
+        SEMI JOIN {known} USING (url, parsed_at) WHERE url IN ({claims}) GROUP BY url
     )"""
-    judged = temp_table(sql, "view_samples", _with_signs(members, titles))
-    return temp_table(sql, "view_verdicts", _verdicts(judged, hosts, waiting))
+    judged = temp_table(sql, "view_samples", _with_signs(members, known, titles))
+    verdicts = temp_table(sql, "view_verdicts", _verdicts(judged, known, waiting))
+    drop_temp_tables(sql, known)
+    return verdicts
 
 
-def _possible_views(hosts: str) -> str:
+def _urls_of(hosts: str) -> str:
     return f"""
-        WITH named AS MATERIALIZED (
-            SELECT url, via FROM (FROM urls SEMI JOIN {hosts} USING (host))
-            WHERE injected_at IS NULL AND is_about(url, via)
-        )
         SELECT
-            url, via, kind_of(url, via) AS kind, attempted_at, parsed_at, noindex, nofollow, is_feed,
-            outcome, canonical, regexp_matches(kind, '{_WELL_KNOWN}') AS is_well_known,
-            coalesce(canonical != url AND is_about(url, canonical), false) AS names_canonical,
-            coalesce(nullif(text_digest, ''), nullif(digest, '')) AS content
-        FROM named LEFT JOIN pages USING (url)
-        WHERE url NOT IN (
-            SELECT target FROM (FROM links SEMI JOIN named ON target = url)
-            WHERE cost = 0 OR NOT is_about(target, source)
-        )
+            url, via, injected_at, attempted_at, parsed_at, noindex, nofollow, is_feed, lists_pages, outcome,
+            canonical, coalesce(nullif(text_digest, ''), nullif(digest, '')) AS content
+        FROM (FROM urls SEMI JOIN {hosts} USING (host)) LEFT JOIN pages USING (url)
     """
 
 
-def _with_signs(members: str, titles: str) -> str:
+def _possible_views(sql: Connection, known: str, cleared: str) -> TempTable:
+    open_to_doubt = f"(FROM {known} ANTI JOIN {cleared} USING (url) WHERE injected_at IS NULL)"
+    named = temp_table(sql, "named_after_via", f"FROM {open_to_doubt} WHERE is_about(url, via)")
+    sql.execute(f"""
+        INSERT INTO {cleared} SELECT target FROM links JOIN {named} ON target = url
+        GROUP BY target HAVING bool_or(cost = 0 OR if(source = via, false, NOT is_about(target, source)))
+    """)
+    members = f"""
+        SELECT
+            *, regexp_matches(kind, '{_WELL_KNOWN}') AS is_well_known,
+            coalesce(canonical != url AND is_about(url, canonical), false) AS names_canonical
+        FROM (SELECT *, kind_of(url, via) AS kind FROM {named} ANTI JOIN {cleared} USING (url))
+    """
+    return temp_table(sql, "possible_views", members)
+
+
+def _with_signs(members: str, known: str, titles: str) -> str:
     """Add `sign`: what shows a fetched URL to be a view, or NULL.
 
     Many numbered URLs under one page may be its items, of which only some are noindex. They need more proof.
     """
     return f"""
         WITH copies AS (
-            SELECT member.url FROM {members} AS member
-            JOIN pages AS page ON content = coalesce(nullif(page.text_digest, ''), page.digest)
+            SELECT member.url FROM {members} AS member JOIN {known} AS page USING (content)
             WHERE length(page.url) < length(member.url) AND is_about(member.url, page.url)
         )
         SELECT
             member.*,
-            NOT is_well_known AND contains(kind[length(regexp_extract(kind, '^[^/]*//[^/]*')) + 1:], 'N')
+            NOT is_well_known AND contains(kind[length({origin_sql("kind")}) + 1:], 'N')
                 AND count(*) OVER same_kind > 2 * count(DISTINCT via) OVER same_kind AS may_be_item,
             CASE
                 WHEN is_well_known AND outcome IN ('redirect_temp', 'access_denied') THEN 'turn visitors away'
@@ -126,16 +136,15 @@ def _with_signs(members: str, titles: str) -> str:
     """
 
 
-def _verdicts(members: str, hosts: str, waiting: str) -> str:
+def _verdicts(members: str, known: str, waiting: str) -> str:
     """A failure or a redirect proves nothing, so each one calls for a further sample."""
     return f"""
         WITH RECURSIVE
-            paths AS MATERIALIZED (SELECT url, via FROM urls SEMI JOIN {hosts} USING (host)),
             useful (url) AS (
-                SELECT url FROM pages SEMI JOIN paths USING (url)
+                SELECT url FROM {known}
                 WHERE parsed_at IS NOT NULL AND NOT coalesce(noindex OR lists_pages, false)
                     AND url NOT IN (SELECT url FROM {members} WHERE sign IS NOT NULL)
-                UNION SELECT via FROM useful JOIN paths USING (url) WHERE via IS NOT NULL
+                UNION SELECT via FROM useful JOIN {known} USING (url) WHERE via IS NOT NULL
             ),
             kinds AS (
                 SELECT
@@ -163,7 +172,7 @@ def _verdicts(members: str, hosts: str, waiting: str) -> str:
                 )
             )
         SELECT
-            url, sign IS NOT NULL AS is_sample,
+            url, has_content, sign IS NOT NULL AS is_sample,
             if(has_content OR views < needed, NULL,
                 'a view of another page: the samples of ' || kind || ' ' || usual_sign
                 || ', so such URLs are requested only now and then; if it is a page, add it to VIEWS_EXEMPT'
