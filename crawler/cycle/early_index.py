@@ -9,7 +9,7 @@ import os
 import socket
 import sys
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from time import monotonic, process_time
@@ -28,16 +28,23 @@ logger = logging.getLogger(__name__)
 
 #: Seconds before the first sync. A shorter crawl pays nothing.
 _FIRST_AFTER = 6.0
+#: A crawl of this many pages a second needs the CPU, so it is not indexed while it may end soon.
+_FAST = 100
+#: Seconds from the start of fetching.
+_SOON = 30.0
 #: After a sync, wait this many times the CPU time that it took.
 _WAIT_PER_COST = 30
 _POLL = 0.2
 
+#: Returns how many URLs have been fetched, and how many are pending.
+Counts = Callable[[], tuple[int, int]]
+
 
 @asynccontextmanager
-async def indexing_early(db: CrawlDb, config: Config) -> AsyncIterator[None]:
+async def indexing_early(db: CrawlDb, config: Config, counts: Counts) -> AsyncIterator[None]:
     """On leaving, a sync in progress may finish. If the crawl is being stopped, it is killed."""
     ending = asyncio.Event()
-    syncing = asyncio.create_task(_sync_until(ending, db, config))
+    syncing = asyncio.create_task(_sync_until(ending, db, config, counts))
     try:
         yield
         ending.set()
@@ -46,15 +53,20 @@ async def indexing_early(db: CrawlDb, config: Config) -> AsyncIterator[None]:
         syncing.cancel()
 
 
-async def _sync_until(ending: asyncio.Event, db: CrawlDb, config: Config) -> None:
-    wait, synced = _FIRST_AFTER, 0
+def may_end_soon(seconds: float, fetched: int, pending: int) -> bool:
+    """Return whether a crawl is fast, and at that pace would run out of pending URLs soon after its start."""
+    return fetched >= _FAST * seconds and seconds * (fetched + pending) / fetched < _SOON
+
+
+async def _sync_until(ending: asyncio.Event, db: CrawlDb, config: Config, counts: Counts) -> None:
+    wait, synced, started = _FIRST_AFTER, 0, monotonic()
     while True:
         with suppress(TimeoutError):
             await asyncio.wait_for(ending.wait(), wait)
         if ending.is_set():
             return
         wait, began, size = _POLL, monotonic(), db.size(PAGES)
-        if size != synced:
+        if size != synced and not may_end_soon(began - started, *counts()):
             cost = await _sync(db.crawl, config)
             wait, synced = _WAIT_PER_COST * (cost or monotonic() - began), size
 

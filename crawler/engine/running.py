@@ -19,6 +19,7 @@ def run_to_end(process: Any, crawler: Crawler, arguments: Mapping[str, Any]) -> 
     gc.enable()
     crawling = process.crawl(crawler, **arguments)
     process.start()
+    gc.freeze()  # Otherwise the interpreter searches all that is left for cycles, several times, as it exits.
     spider: Any = crawler.spider
     if crawling.done() and not crawling.cancelled() and (error := crawling.exception()):
         raise error

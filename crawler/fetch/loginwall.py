@@ -34,7 +34,7 @@ def is_login_page(visit: Visit, response: Response) -> bool:
     redirect to a login URL, or have a login title where an earlier fetch got content. A known page that
     redirects to a 401 or 403 counts too.
     """
-    if not (visit.hops or visit.task.digest) or _names_login(visit.task.url):
+    if response.status == 304 or not (visit.hops or visit.task.digest) or _names_login(visit.task.url):
         return False
     if visit.hops and visit.task.digest and response.status in (401, 403):
         return True

@@ -53,11 +53,14 @@ class SiteSpider(CoordinatingSpider):
     async def work(self) -> Exit:
         self.parsers.start()
         self._run = run = await self.step(Run.begin, self.options, self.config, self.resources)
-        early = indexing_early(run.db, self.config) if run.indexes_early else nullcontext()
+        early = indexing_early(run.db, self.config, self._counts) if run.indexes_early else nullcontext()
         async with early, serving_requests(self.step, run.db, self.config):
             with run.record.timing("fetch"):
                 await self._fetch(run)
         return await self._finish(run.finish)
+
+    def _counts(self) -> tuple[int, int]:
+        return self.outcomes.total(), len(self.feeder.pending) if self.feeder else 0
 
     async def _fetch(self, run: Run) -> None:
         plan = await self.step(run.plan)

@@ -77,7 +77,8 @@ def _repaired(head: bytes) -> tuple[bytes, int | None]:
     """Return the head with its closing blank line, and the body's length if the head gives one."""
     if _NOT_A_HEADER.search(head):
         head = _NOT_A_HEADER.sub(b"", _SPACE_BEFORE_COLON.sub(rb"\1:", _CONTINUATION.sub(b" ", head)))
-    framing = _FRAMING.findall(head)
+    if not (framing := _FRAMING.findall(head)):
+        return head + b"\n\r\n", None
     if len(framing) == 1 and framing[0][0].lower() == b"content-length" and _is_length(framing[0][1].strip()):
         return head + b"\n\r\n", int(framing[0][1])
     values = {word.strip().lower() for _, value in framing for word in value.split(b",")}

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import pytest
 
+from crawler.cycle.early_index import may_end_soon
 from tests.support.programs import find_program
 from tests.support.site import Reply, page
 
@@ -58,6 +59,20 @@ def test_pages_can_be_searched_before_the_crawl_ends(serve, cobnut):
             found.set()
     assert crawl.returncode == 0
     assert site.url("/slow") in cobnut("search", "slow").stdout
+
+
+@pytest.mark.parametrize(
+    ("seconds", "fetched", "pending", "waits"),
+    [
+        (6, 0, 1, False),
+        (6, 60, 3, False),
+        (6, 5_000, 5_000, True),
+        (6, 5_000, 50_000, False),
+        (31, 9_000, 0, False),
+    ],
+)
+def test_only_a_fast_and_short_crawl_waits_to_be_indexed(seconds, fetched, pending, waits):
+    assert may_end_soon(seconds, fetched, pending) is waits
 
 
 def test_the_routes_and_shadow_roots_of_a_rendered_site_are_indexed(serve, cobnut):
