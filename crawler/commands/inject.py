@@ -4,14 +4,13 @@ from argparse import Namespace
 from itertools import chain
 from pathlib import Path
 
-from crawler.commands._prefetch import read_ahead
 from crawler.commands._step_args import add_crawldb, add_ignored_flags, crawldb_at, report
 from crawler.commands.dmoz import add_selection, selection_from
 from crawler.commands.options import CommandParser, config_from
 from crawler.commands.output import warn
 from crawler.errors import InputError
 from crawler.seeds.dmoz import DmozSelection, read_dmoz
-from crawler.seeds.reader import Seed, in_batches, read_batches
+from crawler.seeds.reader import Seed, in_batches, read_unparsed
 from crawler.steps.inject import run_inject
 from crawler.steps.updatedb import run_updatedb
 from crawler.urls.normalize import Normalizer
@@ -44,13 +43,12 @@ def run(args: Namespace) -> int:
     if not args.dmozfile and selection_from(args) != DmozSelection():
         raise InputError("-subset, -skew and -topic choose from a dump. Name it with -dmozfile.")
     normalizer = Normalizer.from_settings(config)
-    seeds = read_batches([*args.seeds, *args.urlfile], normalizer)
+    seeds = read_unparsed([*args.seeds, *args.urlfile], normalizer)
     if args.dmozfile:
         urls = read_dmoz(args.dmozfile, selection_from(args), normalizer)
         seeds = chain(seeds, in_batches(Seed(url, where=str(args.dmozfile)) for url in urls))
 
-    with read_ahead(seeds) as batches:
-        added, known = run_inject(path, batches, config, warn, overwrite=args.overwrite, update=args.update)
+    added, known = run_inject(path, seeds, config, warn, overwrite=args.overwrite, update=args.update)
     if args.filter_normalize_all:
         run_updatedb(path, [], config, warn, normalize=True, refilter=True)
     text = f"Seeds injected: {added:,}. Known already, and left alone: {known:,}."

@@ -20,7 +20,7 @@ from crawler.steps.apply_settings import configured_labels
 from crawler.steps.compact import compact
 from crawler.steps.discover import HOST
 from crawler.steps.due import due_condition
-from crawler.steps.inject import accepted_seeds, inject
+from crawler.steps.inject import inject
 from crawler.steps.invertlinks import invertlinks
 from crawler.steps.purge import purge
 from crawler.steps.refilter import apply_rules
@@ -28,6 +28,7 @@ from crawler.steps.reparse import reparse_outdated
 from crawler.steps.requests import serve_requests
 from crawler.steps.schedule import shorten_intervals
 from crawler.steps.scoring import rescore
+from crawler.steps.seed_lists import accepted_seeds
 from crawler.steps.updatedb import updatedb
 from crawler.store.choices import is_another_users, read_choices, surviving_id, surviving_rules, write_choices
 from crawler.store.crawldb import RUNS, URLS, CrawlDb

@@ -16,9 +16,10 @@ from crawler.records import Outcome, Record, Task
 from crawler.seeds.reader import read_batches
 from crawler.steps import Warn
 from crawler.steps.apply_settings import apply_settings, changing_crawldb, starting_crawldb
-from crawler.steps.inject import add_seeds, load_seeds
+from crawler.steps.inject import add_seeds
 from crawler.steps.invertlinks import run_invertlinks
 from crawler.steps.parse import attach_parse
+from crawler.steps.seed_lists import load_seeds
 from crawler.steps.updatedb import updatedb
 from crawler.store.crawldb import CrawlDb
 from crawler.store.hostdb import read_origins

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import chain, islice
@@ -44,6 +45,16 @@ class Seed:
 
 
 @dataclass(slots=True)
+class Lines:
+    """Lines of a seed file that are not parsed yet."""
+
+    texts: list[str]
+    columns: Columns
+    #: Added to the message of an error in them.
+    hint: str
+
+
+@dataclass(slots=True)
 class SeedBatch:
     """Seeds in bulk. Most lines are only a URL, and skipping a `Seed` object for those is much faster."""
 
@@ -53,6 +64,8 @@ class SeedBatch:
     detailed: dict[int, Seed]
     file: Path | None = None
     first_line: int = 1
+    #: Set in place of `urls` and `detailed` until `parsed` is called, which another process can do.
+    lines: Lines | None = None
 
     @classmethod
     def of(cls, seeds: Sequence[Seed]) -> Self:
@@ -60,6 +73,24 @@ class SeedBatch:
 
     def __iter__(self) -> Iterator[Seed]:
         return (self.seed_at(position) for position, url in enumerate(self.urls) if url)
+
+    def __len__(self) -> int:
+        return len(self.lines.texts if self.lines else self.urls)
+
+    def parsed(self, normalizer: Normalizer) -> "SeedBatch":
+        if not self.lines:
+            return self
+        columns, texts = self.lines.columns, list(map(str.strip, self.lines.texts))
+        all_bare = columns.is_bare("".join(texts))
+        urls = [normalizer.normalize(text) if all_bare or columns.is_bare(text) else None for text in texts]
+        batch = SeedBatch(urls, {}, self.file, self.first_line)
+        with _hinted(self.lines.hint):
+            for position in [position for position, url in enumerate(urls) if not url]:
+                where = batch.where(position)
+                if row := columns.split(self.lines.texts[position], where):
+                    seed = batch.detailed[position] = _seed(*row, where, normalizer)
+                    urls[position] = seed.url
+        return batch
 
     def seed_at(self, position: int) -> Seed:
         return self.detailed.get(position) or Seed(self.urls[position] or "", where=self.where(position))
@@ -80,6 +111,10 @@ def read_seeds(sources: Sequence[str], normalizer: Normalizer) -> Iterator[Seed]
 
 
 def read_batches(sources: Sequence[str], normalizer: Normalizer) -> Iterator[SeedBatch]:
+    return (batch.parsed(normalizer) for batch in read_unparsed(sources, normalizer))
+
+
+def read_unparsed(sources: Sequence[str], normalizer: Normalizer) -> Iterator[SeedBatch]:
     for source in sources:
         path = Path(source)
         if _HAS_SCHEME.match(source):
@@ -89,24 +124,28 @@ def read_batches(sources: Sequence[str], normalizer: Normalizer) -> Iterator[See
                 f"The seed `{_shown(source)}` is not a file or folder, and lacks http:// or https://."
             )
         elif path.is_dir():
-            yield from _read_folder(path, normalizer)
+            yield from _read_folder(path)
         else:
-            yield from _read_file(path, normalizer)
+            yield from _read_file(path)
 
 
-def _read_folder(folder: Path, normalizer: Normalizer) -> Iterator[SeedBatch]:
-    try:
+def _read_folder(folder: Path) -> Iterator[SeedBatch]:
+    hint = f"\n{folder} was read as lists of seeds. To crawl its files, give {folder.resolve().as_uri()}/"
+    with _hinted(hint):
         for path in sorted(folder.rglob("*")):
             if path.is_file() and not _NOT_A_SEED_FILE.search(path.relative_to(folder).as_posix()):
-                yield from _read_file(path, normalizer)
+                yield from _read_file(path, hint)
+
+
+@contextmanager
+def _hinted(hint: str) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
-        raise InputError(
-            f"{error}\n{folder} was read as lists of seeds. "
-            f"To crawl its files, give {folder.resolve().as_uri()}/"
-        ) from error
+        raise InputError(f"{error}{hint}") from error
 
 
-def _read_file(path: Path, normalizer: Normalizer) -> Iterator[SeedBatch]:
+def _read_file(path: Path, hint: str = "") -> Iterator[SeedBatch]:
     lines = read_lines(path)
     head = list(islice(lines, _LINES_BEFORE_HEADER))
     is_csv = ".csv" in path.name.lower()
@@ -116,16 +155,7 @@ def _read_file(path: Path, normalizer: Normalizer) -> Iterator[SeedBatch]:
         remaining = join_quoted_lines(remaining, columns.separator)
     number = start + 1
     while some := list(islice(remaining, _BATCH)):
-        texts = list(map(str.strip, some))
-        all_bare = columns.is_bare("".join(texts))
-        urls = [normalizer.normalize(text) if all_bare or columns.is_bare(text) else None for text in texts]
-        batch = SeedBatch(urls, {}, path, number)
-        for position in [position for position, url in enumerate(urls) if not url]:
-            where = batch.where(position)
-            if row := columns.split(some[position], where):
-                seed = batch.detailed[position] = _seed(*row, where, normalizer)
-                urls[position] = seed.url
-        yield batch
+        yield SeedBatch([], {}, path, number, Lines(some, columns, hint))
         number += len(some)
 
 

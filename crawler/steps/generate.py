@@ -11,8 +11,8 @@ from crawler.steps import Warn
 from crawler.steps.apply_settings import apply_settings, changing_crawldb
 from crawler.steps.discover import HOST
 from crawler.steps.due import due_condition
-from crawler.steps.inject import load_seeds
 from crawler.steps.scoring import rescore
+from crawler.steps.seed_lists import load_seeds
 from crawler.steps.traps import mark_traps
 from crawler.store.choices import crawl_of, tie_segment
 from crawler.store.crawldb import EXCLUDED, MAX_SCORE, URLS, CrawlDb

@@ -9,7 +9,8 @@ from crawler.errors import InputError
 from crawler.seeds.reader import read_seeds
 from crawler.steps import Warn
 from crawler.steps.apply_settings import apply_settings, changing_crawldb, starting_crawldb
-from crawler.steps.inject import accepted_seeds, inject
+from crawler.steps.inject import inject
+from crawler.steps.seed_lists import accepted_seeds
 from crawler.store.actions import log_action
 from crawler.store.crawldb import URLS, CrawlDb
 from crawler.store.layout import CrawlDir

@@ -86,6 +86,30 @@ def test_a_seed_widens_a_scope_by_its_own_host_only(steps):
     assert crawldb().keys() == {"/", "http://b.test/docs/x.html", "http://b.test/y"}
 
 
+@pytest.mark.parametrize("option", ["", "-update"])
+def test_a_long_list_is_read_by_several_tasks_with_the_same_result(steps, option):
+    for number in range(4):
+        lines = [f"http://h{it % 7}.test/{it}\tnutch.score={number + 2}\tfrom=f{number}" for it in range(40)]
+        write(
+            f"lists/{number}.txt",
+            *lines[number * 8 :: 2],
+            f"http://127.0.0.{number + 1}/",
+            "http://a.test/b.gif",
+        )
+    results = []
+    for name, settings in (("whole", ""), ("cut", "-s PARTITION_SIZE=8")):
+        steps(f"inject {name} lists/3.txt")
+        printed = steps(f"inject {name} lists {option} {settings}")
+        rows = {url: (it["score"], it["metadata"]) for url, it in crawldb(name).items()}
+        results.append((printed, rows, rules(name)))
+    assert results[0] == results[1]
+    assert printed.err.count("b.gif") == 4
+
+    write("lists/2.txt", "http://a.test/", "no URL")
+    assert "2.txt, line 2" in steps("inject new lists -s PARTITION_SIZE=8", status=2).err
+    assert {it.name for it in Path().iterdir() if it.is_dir()} - {"indexing"} == {"lists", "whole", "cut"}
+
+
 def test_freegen_lists_urls_that_are_not_due(steps):
     steps.apply(fetched("/"))
     write("urgent", "http://a.test/", "http://a.test/", "http://127.0.0.9:81/")
