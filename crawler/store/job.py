@@ -58,6 +58,8 @@ def partitions_of(
 
 
 class Job:
+    #: The coordinator's connection.
+    sql: Connection
     partitions: Sequence[Partition]
 
     def map(
@@ -106,7 +108,7 @@ class Job:
 
 class _SoleJob(Job):
     def __init__(self, task: SoleTask) -> None:
-        self._task, self.partitions = task, [WHOLE]
+        self._task, self.sql, self.partitions = task, task.sql, [WHOLE]
 
     def each(
         self, stage: Callable[..., Result], *args: Any, only: Sequence[int] | None = None
@@ -156,7 +158,7 @@ class _FileJob(Job):
         databases: Sequence[Database[Any]],
         scratch: Path,
     ) -> None:
-        self._config, self._sql, self.partitions = config, sql, partitions
+        self._config, self.sql, self.partitions = config, sql, partitions
         self._databases, self._scratch = databases, scratch
         self._datasets: dict[str, Pieces] = {}
 
@@ -190,7 +192,7 @@ class _FileJob(Job):
         return self._datasets[dataset.name].rows if dataset.name in self._datasets else 0
 
     def send(self, dataset: Dataset, query: str, *, to: str) -> None:
-        task = FileTask(self._config, self._sql, 0, self.partitions, self._scratch, (), {})
+        task = FileTask(self._config, self.sql, 0, self.partitions, self._scratch, (), {})
         task.send(dataset, query, to=to)
         self._record(task.outputs)
 

@@ -145,7 +145,8 @@ class Pieces:
 
     def relation(self, folder: Path) -> str:
         paths = self._paths(folder)
-        return scan(paths, {} if paths else self.columns)
+        # Without the subquery, two datasets in one ANTI JOIN would both be named `read_parquet`.
+        return f"(FROM {scan(paths, {} if paths else self.columns)})"
 
     def delete(self, folder: Path) -> None:
         for path in self._paths(folder):

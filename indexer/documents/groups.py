@@ -2,33 +2,39 @@
 
 from collections.abc import Sequence
 
+from crawler.store.job import Job
 from crawler.store.segment import Part
 from crawler.store.sql import Connection, TempTable, temp_table, value
-from indexer.documents.dedup import RANK
+from indexer.documents.dedup import DOCUMENTS, RANK
 from indexer.documents.near_copies import near_copies
 from indexer.documents.translations import apparent_translations, declared_translations
+from indexer.documents.versions import VERSIONS
 
 #: Real groups are joined in two or three rounds. A longer chain of pages is left as several groups.
 _MOST_ROUNDS = 8
 
 
-def find_groups(sql: Connection, documents: str, verdicts: str, versions: str, parts: Sequence[Part]) -> str:
-    """Return a query of `url`, `group` and `is_current`. One member in each language is current."""
+def find_groups(job: Job, parts: Sequence[Part]) -> str:
+    """Return a query of `url`, `group_id` and `is_current`. One member in each language is current.
+
+    Tasks find the pages that may be in a group, and the coordinator joins them up.
+    """
+    sql, documents, versions = job.sql, job.read(DOCUMENTS), job.read(VERSIONS)
     members = _members(
         sql,
         documents,
         f"SELECT url, key FROM {versions}",
-        declared_translations(sql, documents, verdicts, parts),
-        apparent_translations(sql, documents),
+        declared_translations(job, parts),
+        apparent_translations(job),
     )
     # Comparing texts costs more, so it is only for the pages that are not in a group yet.
-    if alike := near_copies(sql, f"(FROM {documents} ANTI JOIN {members} USING (url))", parts):
+    if alike := near_copies(job, members, parts):
         members = _members(sql, documents, f"SELECT url, key FROM {members}", alike)
     if not members.rows:
-        return f"""SELECT url, key AS "group", true AS is_current FROM {members}"""
+        return f"SELECT url, key AS group_id, true AS is_current FROM {members}"
     return f"""
         SELECT
-            url, md5(leader)[:16] AS "group",
+            url, md5(leader)[:16] AS group_id,
             row_number() OVER (PARTITION BY leader, language ORDER BY {RANK}) = 1 AS is_current
         FROM {_leaders(sql, members)} JOIN {documents} USING (url)
         LEFT JOIN (SELECT url, age FROM {versions}) USING (url)

@@ -2,8 +2,15 @@
 
 from collections.abc import Sequence
 
+from crawler.store.job import Job
 from crawler.store.segment import Part, part_rows
-from crawler.store.sql import Connection, drop_temp_tables, stream, temp_table, value
+from crawler.store.sql import drop_temp_tables, stream, temp_table, value
+from crawler.store.task import Dataset, Task
+from indexer.documents.dedup import DOCUMENTS
+
+_EXCEPTED = Dataset("grouped_already")
+_NAMES = Dataset("page_names")
+_NAMESAKES = Dataset("shared_names")
 
 #: A title that more pages have says nothing about them. This also bounds the pairs to compare.
 _MOST_PAGES = 10
@@ -15,22 +22,18 @@ _BATCH = 8_000_000
 _DATE_OR_TIME = r"\d\d?:\d\d|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}"
 
 
-def near_copies(sql: Connection, documents: str, parts: Sequence[Part]) -> str:
-    """Return a query of `(url, key)`, or "". Pages that differ in a number, dates aside, are records."""
-    namesakes = temp_table(
-        sql,
-        "namesakes",
-        f"""
-        WITH pages AS (
-            SELECT url, parsed_at, part, hash(title, language, access) AS name FROM {documents}
-            WHERE title != '' AND text_digest != ''
-        )
-        FROM pages
-        WHERE name IN (SELECT name FROM pages GROUP BY name HAVING count(*) BETWEEN 2 AND {_MOST_PAGES})
-        """,
-    )
-    if not namesakes.rows:
+def near_copies(job: Job, excepted: str, parts: Sequence[Part]) -> str:
+    """Return a query of `(url, key)`, or "". Pages that differ in a number, dates aside, are records.
+
+    `excepted` has the URLs to leave out.
+    """
+    sql = job.sql
+    job.send(_EXCEPTED, f"SELECT DISTINCT url FROM {excepted}", to="url")
+    job.map(_spread_by_name)
+    job.map(_keep_namesakes)
+    if not job.count(_NAMESAKES):
         return ""
+    namesakes = job.read(_NAMESAKES)
     holding = [parts[position] for (position,) in stream(sql, f"SELECT DISTINCT part FROM {namesakes}")]
     stored = f"{part_rows(holding, 'parse_text')} JOIN {namesakes} USING (url, parsed_at)"
     lengths = f"SELECT DISTINCT url, name, strlen(text) AS size FROM {stored} WHERE size <= {_LONGEST}"
@@ -54,6 +57,21 @@ def near_copies(sql: Connection, documents: str, parts: Sequence[Part]) -> str:
         sql.execute(f"INSERT INTO {found} {_alike(pairs, f'{texts} WHERE name % {batches} = {batch}')}")
     drop_temp_tables(sql, texts)
     return f"SELECT unnest([url, other]) AS url, url || ' ' || other AS key FROM {found}"
+
+
+def _spread_by_name(task: Task) -> None:
+    names = f"""
+        SELECT url, parsed_at, part, hash(title, language, access) AS name
+        FROM {task.read(DOCUMENTS)} ANTI JOIN {task.read(_EXCEPTED)} USING (url)
+        WHERE title != '' AND has_text
+    """
+    task.spread(_NAMES, names, by="name", lazy=True)
+
+
+def _keep_namesakes(task: Task) -> None:
+    pages = task.read(_NAMES)
+    shared = f"SELECT name FROM {pages} GROUP BY name HAVING count(*) BETWEEN 2 AND {_MOST_PAGES}"
+    task.keep(_NAMESAKES, f"FROM {pages} WHERE name IN ({shared})")
 
 
 def _alike(pairs: str, texts: str) -> str:

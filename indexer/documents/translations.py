@@ -1,12 +1,18 @@
 """Find the translations of a page: by its `hreflang` links, or else by a language code in its URL.
 
-Each function takes the relation `documents` of `site_context`, and returns a query of `(url, key)`.
+Both functions return a query of `(url, key)` on the job's connection, or "".
 """
 
 from collections.abc import Sequence
 
+from crawler.store.job import Job
 from crawler.store.segment import Part, part_rows
-from crawler.store.sql import Connection, literal, stream
+from crawler.store.sql import literal, stream
+from crawler.store.task import Dataset, Task
+from indexer.documents.dedup import DOCUMENTS, VERDICTS
+
+_WITHOUT_CODES = Dataset("urls_without_codes")
+_APPARENT = Dataset("apparent_translations")
 
 #: Where sites put a language code, and what the URL would have there without it.
 _PLACES = (
@@ -18,9 +24,10 @@ _PLACES = (
 )
 
 
-def declared_translations(sql: Connection, documents: str, verdicts: str, parts: Sequence[Part]) -> str:
+def declared_translations(job: Job, parts: Sequence[Part]) -> str:
     """A template may name the home pages on every page, so a link needs to be returned or to be unique."""
-    declaring = f"(FROM {documents} WHERE has_alternates)"
+    sql, verdicts = job.sql, job.read(VERDICTS)
+    declaring = f"(FROM {job.read(DOCUMENTS)} WHERE has_alternates)"
     holding = [parts[position] for (position,) in stream(sql, f"SELECT DISTINCT part FROM {declaring}")]
     if not holding:
         return ""
@@ -44,27 +51,36 @@ def declared_translations(sql: Connection, documents: str, verdicts: str, parts:
     """
 
 
-def apparent_translations(sql: Connection, documents: str) -> str:
+def apparent_translations(job: Job) -> str:
     """Only the page's own language counts as a code, since `/hr/` and `/it/` are often departments."""
-    found = f"SELECT DISTINCT language FROM {documents} WHERE regexp_full_match(language, '[a-z]{{2,3}}')"
-    languages = [language for (language,) in stream(sql, found)]
+    found = f"FROM (SELECT DISTINCT language FROM {job.read(DOCUMENTS)}) WHERE language ~ '[a-z]{{2,3}}'"
+    languages = [language for (language,) in stream(job.sql, found)]
     if len(languages) < 2:
         return ""
+    job.map(_spread_without_codes, languages)
+    job.map(_keep_translations)
+    return f"FROM {job.read(_APPARENT)}"
+
+
+def _spread_without_codes(task: Task, languages: Sequence[str]) -> None:
     cases = " ".join(f"WHEN language = '{it}' THEN {_without_code(it)}" for it in languages)
-    return rf"""
-        WITH
-            pages AS MATERIALIZED (
-                SELECT
-                    url, language, has_alternates,
-                    CASE WHEN NOT contains(lower(url), language) THEN url {cases} END AS key
-                FROM {documents}
-            ),
-            sets AS (
-                SELECT replace(key, '//www.', '//') AS shared FROM pages GROUP BY shared
-                HAVING min(language) != max(language) AND bool_or(key != url AND has_alternates IS NOT TRUE)
-            )
-        SELECT url, shared AS key FROM pages JOIN sets ON shared = replace(key, '//www.', '//')
+    pages = f"""
+        SELECT
+            url, language, replace(bare, '//www.', '//') AS key,
+            bare != url AND has_alternates IS NOT TRUE AS has_code
+        FROM (
+            SELECT *, CASE WHEN NOT contains(lower(url), language) THEN url {cases} END AS bare
+            FROM {task.read(DOCUMENTS)}
+        )
+        WHERE language != ''
     """
+    task.spread(_WITHOUT_CODES, pages, by="key")
+
+
+def _keep_translations(task: Task) -> None:
+    pages = task.read(_WITHOUT_CODES)
+    sets = f"SELECT key FROM {pages} GROUP BY key HAVING min(language) != max(language) AND bool_or(has_code)"
+    task.keep(_APPARENT, f"SELECT url, key FROM {pages} SEMI JOIN ({sets}) USING (key)")
 
 
 def _without_code(language: str) -> str:

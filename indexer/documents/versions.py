@@ -1,6 +1,15 @@
 """Recognise the versions of a page by their URLs, as in `/1.0/backup` and `/latest/backup`."""
 
-from crawler.store.sql import Connection, TempTable, literals, temp_table
+from crawler.store.job import Job
+from crawler.store.sql import literals, scan
+from crawler.store.task import Dataset, Task
+from indexer.documents.visited import VISITED
+
+#: The `url`, `key` and `age` of the pages in folders that are named like versions. The versions of one page
+#: share a key. `age` is 0 in a site's current version, and higher in the others.
+VERSIONS = Dataset("versions")
+_IN_FOLDERS = Dataset("versioned")
+_ENTRIES = Dataset("version_entries")
 
 #: Names for the version that readers should see, best first.
 _CURRENT = ("stable", "current", "latest")
@@ -10,30 +19,37 @@ _NUMBERED = r"v?\d{1,4}(?:\.(?:\d{1,4}|x)){1,2}|v\d{1,3}"
 _SEGMENT = rf"/({_NUMBERED}|\d{{1,2}}|{'|'.join(_CURRENT + _UNRELEASED)})/"
 
 
-def find_versions(sql: Connection, visited: str) -> TempTable:
-    """Return the `url`, `key` and `age` of the pages in folders that are named like versions.
+def find_versions(job: Job) -> None:
+    """Write `VERSIONS`, from `VISITED`."""
+    job.map(_spread_by_root)
+    if job.count(_IN_FOLDERS):
+        job.map(_rank_versions)
+    else:
+        none = scan([], {"url": "VARCHAR", "age": "BIGINT", "key": "VARCHAR"})
+        job.send(VERSIONS, f"FROM {none}", to="url")
 
-    The versions of one page share a key. `age` is 0 in a site's current version, and higher in the others.
+
+def _spread_by_root(task: Task) -> None:
+    visited, pattern = task.read(VISITED), f"'^(.*?){_SEGMENT}(.*)', ['root', 'name', 'rest']"
+    entries = f"""
+        SELECT unnest(regexp_extract(redirect, {pattern})) FROM {visited}
+        WHERE is_seed AND redirect IS NOT NULL
     """
-    in_folders = temp_table(
-        sql,
-        "versioned",
-        f"""
-        SELECT url, title, unnest(regexp_extract(url, '^(.*?){_SEGMENT}(.*)', ['root', 'name', 'rest']))
+    task.spread(_ENTRIES, entries, by="root", lazy=True)
+    in_folders = f"""
+        SELECT url, title, unnest(regexp_extract(url, {pattern}))
         FROM {visited} WHERE parsed_at IS NOT NULL AND regexp_matches(url, '{_SEGMENT}')
-        """,
-    )
-    if not in_folders.rows:
-        return temp_table(sql, "versions", f"SELECT url, url AS key, 0 AS age FROM {in_folders}")
-    return temp_table(
-        sql,
-        "versions",
+    """
+    task.spread(_IN_FOLDERS, in_folders, by="root")
+
+
+def _rank_versions(task: Task) -> None:
+    in_folders = task.read(_IN_FOLDERS)
+    task.send(
+        VERSIONS,
         rf"""
         WITH
-            entries AS (
-                SELECT regexp_extract(redirect, '^.*?{_SEGMENT}') AS folder FROM {visited}
-                WHERE is_seed AND redirect IS NOT NULL
-            ),
+            entries AS (SELECT root || '/' || name || '/' FROM {task.read(_ENTRIES)}),
             folders AS (
                 SELECT
                     root, name, count(*) AS pages, regexp_full_match(name, '{_NUMBERED}') AS is_numbered,
@@ -64,4 +80,5 @@ def find_versions(sql: Connection, visited: str) -> TempTable:
             END) AS key
         FROM {in_folders} JOIN ranked USING (root, name)
         """,
+        to="url",
     )

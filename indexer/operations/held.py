@@ -28,7 +28,8 @@ def confirm_held(crawl: CrawlDir, config: Config, reviewed: str, *, by: str) -> 
         source = Source.open(sql, crawl)
         if source.is_unfinished:
             raise InputError("A run has not finished, and may change this list. Confirm after it ends.")
-        listed = f"(FROM {Plan(source, target, config).work_out().decisions} WHERE is_listed)"
+        with Plan(source, target, config) as plan:
+            listed = f"(FROM {plan.work_out().decisions} WHERE is_listed)"
         is_reviewed = (
             reviewed == digest_of(sql, listed) == digest_of(sql, pending_rows([target.pending_file]))
         )

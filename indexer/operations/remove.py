@@ -128,12 +128,14 @@ def _folded(entry: Removal, source: Source, config: Config) -> set[str]:
     if not count_rows(sql, canonicals):
         return set()
     # The verdicts do not depend on the index, so this needs no server.
-    with open_target(source.crawldb.crawl, {**config, "INDEX_URL": ""}) as target:
-        pages = f"{Plan(source, target, config).work_out().verdicts} WHERE has_content"
-    folded = (
-        f"SELECT url FROM {pages} AND NOT {named} AND survivor IN (SELECT survivor FROM {pages} AND {named})"
-    )
-    return {url for (url,) in sql.execute(folded).fetchall()}
+    with (
+        open_target(source.crawldb.crawl, {**config, "INDEX_URL": ""}) as target,
+        Plan(source, target, config) as plan,
+    ):
+        pages = f"{plan.work_out().verdicts} WHERE has_content"
+        survivors = f"SELECT survivor FROM {pages} AND {named}"
+        folded = f"SELECT url FROM {pages} AND NOT {named} AND survivor IN ({survivors})"
+        return {url for (url,) in sql.execute(folded).fetchall()}
 
 
 def _add(removals: Removals, new: Removal) -> Removal:

@@ -31,7 +31,7 @@ class Building:
 
     def __init__(self, plan: Plan, pages: str, refusals: list[Refusal]) -> None:
         self.plan, self.pages, self.refusals = plan, pages, refusals
-        self.anchors = anchors_by_part(pages, plan.anchors.texts)
+        self.anchors = anchors_by_part(pages, plan.anchor_texts)
 
     def here(self) -> Iterator[Document]:
         plan = self.plan

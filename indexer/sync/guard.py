@@ -8,7 +8,7 @@ from collections.abc import Collection
 from crawler import clock
 from crawler.config import Config
 from crawler.records import Outcome
-from crawler.store.sql import Connection, TempTable, literal, literals, temp_table
+from crawler.store.sql import Connection, TempTable, literal, literals, scan, temp_table
 from indexer.documents.reasons import Reason
 
 #: This many pages of a host with a notice in place of their text are held, however many others are well.
@@ -23,10 +23,16 @@ _OUR_RULES = f"reason IN ({literals((Reason.FILTERED, Reason.DROPPED))})"
 _DENIED = f"reason = {literal(Reason.DENIED)}"
 _NOTICE = f"reason = {literal(Reason.NOTICE)}"
 
+_DECISIONS = {
+    **dict.fromkeys(("url", "host", "detail", "action", "reason"), "VARCHAR"),
+    **dict.fromkeys(("is_indexed", "was_removed", "is_listed"), "BOOLEAN"),
+    **dict.fromkeys(("since", "attempted_at"), "BIGINT"),
+}
+
 
 def decide(
     sql: Connection,
-    changes: str,
+    changes: TempTable,
     visited: str,
     indexed: str,
     pending: str,
@@ -41,6 +47,8 @@ def decide(
     has not ended. Most changes then wait for its end, or a mass change could pass a few pages at a time.
     Those of the `urgent` URLs, which the user asked for, do not wait.
     """
+    if not changes.rows:
+        return temp_table(sql, "decisions", f"FROM {scan([], _DECISIONS)}")
     confirmed = config["INDEX_CONFIRM_DELETES"]
     listed = f"SELECT url, min(coalesce(since, 0)) AS since FROM {pending} GROUP BY url"
     pages = f"""

@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import Any
 from urllib.parse import unquote
 
+from crawler.store.job import Job
 from crawler.store.pending import REMOVED
 from crawler.store.segment import Part
 from crawler.store.sql import (
@@ -19,11 +20,17 @@ from crawler.store.sql import (
     temp_table,
     temp_table_from_rows,
 )
+from crawler.store.task import Dataset, Task
 from indexer.document import Document
+from indexer.documents.dedup import DOCUMENTS, INDEXED, VERDICTS
 from indexer.documents.reasons import HARMLESS, Reason
 from indexer.documents.texts import COMPARED, page_texts
+from indexer.documents.visited import VISITED
 from indexer.sync import comparison
 from indexer.sync.comparison import Revision, Text, Words
+
+_REMOVED = Dataset("removed_in_bulk")
+_CHANGED = Dataset("changed_pages")
 
 #: The pages of a host that are compared with each other at once, which bounds the memory.
 _BATCH = 2_000
@@ -37,9 +44,7 @@ _FROM_PARSING = literals((Reason.NOINDEX, Reason.DUPLICATE, Reason.CANONICAL, Re
 class Effects:
     """What a sync would do to the texts in an index."""
 
-    sql: Connection
-    visited: str
-    verdicts: str
+    job: Job
     #: `url`, `fingerprint` and `is_new` of what the index holds.
     indexed: str
     #: The index's list of pending mass changes.
@@ -47,6 +52,14 @@ class Effects:
     parts: Sequence[Part]
     #: Returns the index's version of a page.
     indexed_document: Callable[[str], Document | None]
+
+    @property
+    def sql(self) -> Connection:
+        return self.job.sql
+
+    @property
+    def visited(self) -> str:
+        return self.job.read(VISITED)
 
     def changes(self) -> TempTable:
         """Return the pages that would leave the index or get other text, and those that left it in bulk.
@@ -77,32 +90,27 @@ class Effects:
         )
 
     def _changed(self) -> TempTable:
-        documents = f"{self.verdicts} AS verdict JOIN {self.visited} USING (url) WHERE verdict.reason IS NULL"
+        """Tasks find the changed pages. Whether a text lives on may depend on other partitions."""
+        job = self.job
+        removed = f"SELECT url FROM {self.pending} WHERE action = '{REMOVED}'"
+        job.send(_REMOVED, removed, to="url")
+        if not (job.count(INDEXED) or job.count(_REMOVED)) or not sum(job.map(_keep_changed)):
+            return temp_table_from_rows(self.sql, "changed", _URLS, ())
+        changed = job.read(_CHANGED)
+        kept = f"""
+            SELECT content_key FROM {job.read(DOCUMENTS)}
+            SEMI JOIN (FROM {changed} WHERE NOT lives_on) ON content_key = old_key
+        """
         return temp_table(
             self.sql,
             "changed",
             f"""
-            SELECT
-                url, verdict.reason, verdict.detail, survivor, old.url IS NOT NULL AS is_indexed,
-                old.url IS NULL AS was_removed,
-                if(verdict.reason = {literal(Reason.MOVED)}, survivor, url) AS successor,
-                coalesce(starts_with(fingerprint, content_key), false) AS has_same_content,
-                coalesce(contains(earlier_keys, fingerprint[:16]), false) AS is_reparsed,
-                verdict.reason IS NULL
-                    -- The user's rules or a newer parser did this, and the response is still stored.
-                    OR verdict.reason = {literal(Reason.SITE_RULE)}
-                    OR is_reparsed AND verdict.reason IN ({_FROM_PARSING})
-                    OR has_same_content AND verdict.reason = {literal(Reason.DUPLICATE)}
+            SELECT * EXCLUDE (old_key) REPLACE (
+                lives_on
                     OR survivor IS NOT NULL AND count(*) OVER (PARTITION BY survivor) = 1
-                    OR coalesce(fingerprint[:16] IN (SELECT content_key FROM {documents}), false) AS lives_on
-            FROM {self.verdicts} AS verdict JOIN {self.visited} USING (url)
-            LEFT JOIN {self.indexed} AS old USING (url)
-            WHERE (old.url IS NOT NULL OR url IN (SELECT url FROM {self.pending} WHERE action = '{REMOVED}'))
-                AND if(
-                    verdict.reason IS NULL,
-                    NOT has_same_content AND NOT is_reparsed,
-                    verdict.reason NOT IN ({literals(HARMLESS)})
-                )
+                    OR coalesce(old_key IN ({kept}), false) AS lives_on
+            )
+            FROM {changed}
             """,
         )
 
@@ -177,8 +185,7 @@ class Effects:
     def _added_texts(self, hosts: str) -> Iterator[tuple[Any, ...]]:
         """Yield host, URL, title and text of the documents that are new on some hosts."""
         added = f"""(
-            FROM {self.visited} WHERE host IN ({hosts})
-                AND url IN (SELECT url FROM {self.verdicts} WHERE reason IS NULL)
+            FROM {self.job.read(DOCUMENTS)} WHERE host IN ({hosts})
                 AND url NOT IN (SELECT url FROM {self.indexed} WHERE NOT is_new)
         )"""
         texts = page_texts(self.sql, "added_texts", added, self.parts)
@@ -191,6 +198,34 @@ class Effects:
         # A page with no title has its file's name in the index.
         is_untitled = unquote(url.partition("?")[0]).rstrip("/").endswith(f"/{document.title}")
         return Text("" if is_untitled else document.title, document.content[:COMPARED])
+
+
+def _keep_changed(task: Task) -> int:
+    task.keep(
+        _CHANGED,
+        f"""
+        SELECT
+            url, verdict.reason, verdict.detail, survivor, old.url IS NOT NULL AS is_indexed,
+            old.url IS NULL AS was_removed, fingerprint[:16] AS old_key,
+            if(verdict.reason = {literal(Reason.MOVED)}, survivor, url) AS successor,
+            coalesce(starts_with(fingerprint, content_key), false) AS has_same_content,
+            coalesce(contains(earlier_keys, old_key), false) AS is_reparsed,
+            verdict.reason IS NULL
+                -- The user's rules or a newer parser did this, and the response is still stored.
+                OR verdict.reason = {literal(Reason.SITE_RULE)}
+                OR is_reparsed AND verdict.reason IN ({_FROM_PARSING})
+                OR has_same_content AND verdict.reason = {literal(Reason.DUPLICATE)} AS lives_on
+        FROM {task.read(VERDICTS)} AS verdict JOIN {task.read(VISITED)} USING (url)
+        LEFT JOIN {task.read(INDEXED)} AS old USING (url)
+        WHERE (old.url IS NOT NULL OR url IN (FROM {task.read(_REMOVED)}))
+            AND if(
+                verdict.reason IS NULL,
+                NOT has_same_content AND NOT is_reparsed,
+                verdict.reason NOT IN ({literals(HARMLESS)})
+            )
+        """,
+    )
+    return task.count(_CHANGED)
 
 
 def _batches(rows: Iterator[tuple[Any, ...]]) -> Iterator[tuple[str, list[tuple[Any, ...]]]]:

@@ -15,7 +15,8 @@ from indexer.backends.base import Backend
 from indexer.backends.embedded import EmbeddedBackend
 from indexer.backends.embedded.folder import contains_index
 from indexer.document import Document
-from indexer.documents.dedup import RANK, group_of
+from indexer.documents.dedup import RANK
+from indexer.documents.duplicates import group_of
 
 _COLUMNS = {
     **dict.fromkeys(("id", "url", "digest", "access", "site"), "VARCHAR"),

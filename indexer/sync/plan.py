@@ -1,29 +1,46 @@
 """The difference between the documents that a crawl calls for and those that an index holds."""
 
 from collections.abc import Collection, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Literal, Self
 
 from crawler.config import Config
 from crawler.config.site_rules import SiteRules
 from crawler.steps.apply_settings import configured_labels
+from crawler.store.crawldb import EXCLUDED, PAGES, URLS
+from crawler.store.job import open_job
+from crawler.store.linkdb import LINKDB
+from crawler.store.partitions import Partition
 from crawler.store.pending import pending_rows
-from crawler.store.sql import count_rows, literal, literals, stream, temp_table, temp_table_from_rows, value
+from crawler.store.sql import (
+    TempTable,
+    count_rows,
+    literal,
+    literals,
+    stream,
+    temp_table,
+    temp_table_from_rows,
+    value,
+)
 from indexer.document import Document, document_id
-from indexer.documents.anchors import collect_anchors
+from indexer.documents.anchors import ANCHOR_TEXTS
 from indexer.documents.builder import DocumentBuilder
-from indexer.documents.context import site_context
 from indexer.documents.dedup import select_documents
 from indexer.documents.reasons import HARMLESS, Reason
+from indexer.documents.versions import find_versions
 from indexer.documents.visited import visited_pages
 from indexer.sync.guard import decide
 from indexer.sync.losses import Effects
+from indexer.sync.outgoing import OUTGOING, find_outgoing
 from indexer.sync.refusals import load_refusals
 from indexer.sync.source import Source
 from indexer.sync.target import Target
 
 Action = Literal["add", "update", "delete", "hold", "postpone"]
 
+#: How many rows of PARTITION_SIZE each counts as. Most URLs and links are only read, and take no memory.
+_PAGE_WEIGHT, _URL_WEIGHT, _LINK_WEIGHT = 4, 0.25, 0.1
 _FIRST_PREVIEW = 300
 _INDEXED_COLUMNS = {"url": "VARCHAR", "fingerprint": "VARCHAR", "is_new": "BOOLEAN"}
 
@@ -50,8 +67,8 @@ class Verdict:
     action: Action | None = None
 
 
-class Plan:
-    """Making a plan writes nothing. Its attributes name relations on the source's connection.
+class Plan(ExitStack):
+    """Making a plan changes nothing. While it is open, its attributes are relations on `sql`.
 
     `indexed` is what the index holds. After `work_out`, `verdicts` judges each `visited` URL, `decisions`
     has the guard's word on each change, `outgoing` is to be sent and `deletions` to be deleted.
@@ -67,6 +84,7 @@ class Plan:
         urgent: Collection[str] = (),
     ) -> None:
         """`midway`: the crawl has not ended, so most deletions wait, except those of the `urgent` URLs."""
+        super().__init__()
         self.source, self.target, self.sql = source, target, source.crawldb.sql
         self.crawl_id = source.crawldb.manifest.id
         self.builder = DocumentBuilder.from_settings(config)
@@ -75,49 +93,48 @@ class Plan:
         listed = ((it.url, it.fingerprint, False) for it in target.backend.held(self.crawl_id))
         self.indexed = temp_table_from_rows(self.sql, "indexed", _INDEXED_COLUMNS, listed)
 
-    def work_out(self, *, afresh: bool = False) -> Self:
-        """`afresh` plans to send every document, even those that were refused."""
-        rules = SiteRules.from_settings(self.config)
-        self.visited = visited_pages(self.sql, "crawldb", self.source.parts, self.builder.version, rules)
+    def work_out(self, *, afresh: bool = False, previewed: bool = False) -> Self:
+        """`afresh` plans to send every document, even those that were refused.
+
+        `previewed` says that the view `crawldb` shows URL rules that are not stored.
+        """
+        db, parts = self.source.crawldb, self.source.parts
+        partitions = self._partitions()
+        job = open_job(self.config, db, partitions, also=[self.source.linkdb], folder=db.crawl.path)
+        self.job = self.enter_context(job)
+        # A page may inherit its access label from any other, so labels cannot be worked out by partition.
+        needs_whole_view = len(partitions) > 1 and (previewed or db.manifest.labels)
+        rules, states = SiteRules.from_settings(self.config), "crawldb" if needs_whole_view else None
+        self.visited = visited_pages(self.job, parts, self.builder.version, rules, states)
+        find_versions(self.job)
         self.refusals = load_refusals(self.sql, None if afresh else self.target.refusals_file, self.visited)
         self.revise(send_all=afresh)
         return self
 
     def revise(self, *, send_all: bool = False) -> None:
         """Work the difference out from `indexed` and `refusals` as they are now."""
-        sql, visited, indexed, parts = self.sql, self.visited, self.indexed, self.source.parts
-        self.verdicts = verdicts = select_documents(
-            sql, visited, self.refusals, indexed, parts, self.config["DEDUP_GROUP"]
-        )
-        context = site_context(sql, visited, verdicts, parts)
-        self.anchors = collect_anchors(sql, verdicts, self.config["INDEX_MAX_ANCHORS"])
+        sql, job, visited, indexed, parts = self.sql, self.job, self.visited, self.indexed, self.source.parts
+        self.verdicts = select_documents(job, self.refusals, indexed, parts, self.config["DEDUP_GROUP"])
         pending = pending_rows([self.target.pending_file])
-        changes = Effects(sql, visited, verdicts, indexed, pending, parts, self.indexed_document).changes()
+        changes = Effects(job, indexed, pending, parts, self.indexed_document).changes()
         self.decisions = decide(
             sql, changes, visited, indexed, pending, self.config, midway=self._midway, urgent=self._urgent
         )
-        self.deletions = f"""(
-            FROM {self.decisions} WHERE action = 'apply' AND is_indexed
-                AND url IN (SELECT url FROM {verdicts} WHERE reason NOT IN ({literals(HARMLESS)}))
-        )"""
-        self.outgoing = temp_table(
+        unwanted = f"(FROM {self.verdicts} WHERE reason NOT IN ({literals(HARMLESS)}))"
+        self.deletions = temp_table(
             sql,
-            "outgoing",
-            f"""
-            SELECT wanted.*, old.url IS NULL AS is_new FROM (
-                SELECT
-                    url, number, coalesce(inlinks, 0) AS inlinks, context,
-                    content_key
-                        || md5(concat_ws(' ', build_key, anchors_key, length(bin(inlinks)), context))[:16]
-                        AS fingerprint
-                FROM {verdicts} AS verdict JOIN {visited} USING (url)
-                LEFT JOIN {self.anchors.totals} USING (number) LEFT JOIN {context} USING (url)
-                WHERE verdict.reason IS NULL AND part IS NOT NULL
-                    AND url NOT IN (SELECT url FROM {self.decisions} WHERE action != 'apply')
-            ) AS wanted LEFT JOIN {indexed} AS old USING (url)
-            WHERE {send_all} OR wanted.fingerprint IS DISTINCT FROM old.fingerprint
-            """,
+            "deletions",
+            f"FROM {self.decisions} SEMI JOIN {unwanted} USING (url) WHERE action = 'apply' AND is_indexed",
         )
+        #: How many of the index's documents the crawldb has no content for.
+        self.unconfirmed = find_outgoing(job, self.decisions, parts, send_all=send_all)
+        self.anchor_texts = job.read(ANCHOR_TEXTS)
+
+    @property
+    def outgoing(self) -> TempTable:
+        rows = TempTable(self.job.read(OUTGOING))
+        rows.rows = self.job.count(OUTGOING)
+        return rows
 
     def limit_to_preview(self) -> None:
         """Send at most as many documents as the index has, new ones with short URLs first.
@@ -126,7 +143,18 @@ class Plan:
         """
         most = max(_FIRST_PREVIEW, self.indexed.rows)
         first = f"FROM {self.outgoing} ORDER BY NOT is_new, length(url), url LIMIT {most}"
-        self.outgoing = temp_table(self.sql, "outgoing", first)
+        self.job.send(OUTGOING, first, to="url")
+
+    def _partitions(self) -> list[Partition]:
+        db = self.source.crawldb
+        pages = db.size(PAGES)
+        weight = max(
+            _PAGE_WEIGHT * (pages + db.size(EXCLUDED)),
+            _URL_WEIGHT * db.size(URLS),
+            _LINK_WEIGHT * self.source.linkdb.size(LINKDB),
+            1,
+        )
+        return db.partitions(PAGES, max(1, int(self.config["PARTITION_SIZE"] * pages / weight)))
 
     def indexed_document(self, url: str) -> Document | None:
         return self.target.backend.get(document_id(self.crawl_id, url))

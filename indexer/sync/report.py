@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from crawler.cycle.indexing import IndexReport
 from crawler.reports.pending import describe_pending
-from crawler.store.sql import literal
 from indexer.documents.builder import Refusal
 from indexer.documents.reasons import Reason
 from indexer.sync.plan import Plan
@@ -54,16 +53,14 @@ def _failures(refusals: Sequence[Refusal]) -> list[str]:
 
 
 def _remarks(plan: Plan) -> list[str]:
-    unconfirmed = f"(FROM {plan.verdicts} WHERE reason IS DISTINCT FROM {literal(Reason.NO_CONTENT)})"
-    counted = {
+    lack_segments = f"{plan.visited} WHERE reason IS NULL AND part IS NULL AND NOT {plan.source.only_deletes}"
+    counts = {
         "Pages whose segment is missing or was not named, and which are left as they are": (
-            f"{plan.visited} WHERE reason IS NULL AND part IS NULL AND NOT {plan.source.only_deletes}"
+            plan.count(lack_segments)
         ),
-        "Documents that stay although the crawldb has no content for them": (
-            f"{plan.indexed} ANTI JOIN {unconfirmed} USING (url)"
-        ),
+        "Documents that stay although the crawldb has no content for them": plan.unconfirmed,
         "Deletions and rewrites that wait for the crawl's end, or for --confirm-deletes": (
-            f"{plan.decisions} WHERE action = 'postpone'"
+            plan.count(f"{plan.decisions} WHERE action = 'postpone'")
         ),
     }
-    return [f"{text}: {count:,}." for text, rows in counted.items() if (count := plan.count(rows))]
+    return [f"{text}: {count:,}." for text, count in counts.items() if count]

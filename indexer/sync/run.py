@@ -39,18 +39,18 @@ def sync(
 
     A `preview` sends only a share of the documents, and leaves the rest to a later sync.
     """
-    plan = Plan(source, target, config, midway=midway, urgent=urgent)
-    removed = apply_removals(plan)
-    remember_step(target.crawl, config, with_logins=True)
-    report = None if rebuild else checkpoint.load(plan)
-    if report is None:
-        checkpoint.clear(plan)
-        plan.work_out(afresh=rebuild)
-        if preview:
-            plan.limit_to_preview()
-        report = _Execution(plan, in_tasks=not preview).execute(rebuild=rebuild)
-        if not preview:
-            checkpoint.save(plan, report)
+    with Plan(source, target, config, midway=midway, urgent=urgent) as plan:
+        removed = apply_removals(plan)
+        remember_step(target.crawl, config, with_logins=True)
+        report = None if rebuild else checkpoint.load(plan)
+        if report is None:
+            checkpoint.clear(plan)
+            plan.work_out(afresh=rebuild)
+            if preview:
+                plan.limit_to_preview()
+            report = _Execution(plan, in_tasks=not preview).execute(rebuild=rebuild)
+            if not preview:
+                checkpoint.save(plan, report)
     if isinstance(target.backend, HealthWriter):
         target.backend.write_health(plan.crawl_id, plan.sql)
     report.deleted += removed

@@ -77,9 +77,10 @@ def preview_update(
         if _may_reparse(paths, source) and needs_reparse(source.crawldb, config):
             logger.warning("The parsers or SITE_RULES changed. A dry run does not parse the pages again.")
         refilter.preview(source.crawldb, rules, config)
-        plan = Plan(source, target, config, midway=source.is_unfinished).work_out(afresh=rebuild)
-        dry_run(plan)
-        yield from plan.changes()
+        with Plan(source, target, config, midway=source.is_unfinished) as plan:
+            plan.work_out(afresh=rebuild, previewed=True)
+            dry_run(plan)
+            yield from plan.changes()
 
 
 def watch_crawl(paths: SyncPaths, config: Config) -> Iterator[SyncReport]:

@@ -39,9 +39,10 @@ def verify(crawl: CrawlDir, config: Config, index: Path | None = None) -> Findin
             with open_target(crawl, config, folder) as target:
                 if not config["INDEX_URL"] and contains_index(folder):
                     target.backend.describe()  # Raises if damaged; a plan would see an empty index.
-                plan = Plan(source, target, config).work_out()
-                found.documents = plan.indexed.rows
-                found.differences += [*_differences(plan), *_foreign_copies(plan)]
+                with Plan(source, target, config) as plan:
+                    plan.work_out()
+                    found.documents = plan.indexed.rows
+                    found.differences += [*_differences(plan), *_foreign_copies(plan)]
         except InputError:
             raise
         except CobnutError as error:

@@ -5,12 +5,15 @@ from dataclasses import replace
 
 from crawler.config import Config
 from crawler.config.site_rules import SiteRules
+from crawler.store.job import open_job
+from crawler.store.partitions import WHOLE
 from crawler.store.sql import Connection, count_rows, literal, literals, temp_table_from_rows
 from indexer.backends.base import NoIndexError
 from indexer.document import document_id
 from indexer.documents.builder import DocumentBuilder
 from indexer.documents.dedup import select_documents
 from indexer.documents.reasons import HARMLESS, Reason
+from indexer.documents.versions import find_versions
 from indexer.documents.visited import visited_pages
 from indexer.sync.plan import Plan, Verdict
 from indexer.sync.refusals import load_refusals
@@ -28,7 +31,8 @@ def plan_one_url(url: str, source: Source, target: Target, config: Config) -> Ve
         # Whether a deletion is held depends on the other deletions, which needs the full plan.
         if not verdict.is_indexed or verdict.reason in (None, *HARMLESS):
             return verdict
-    return Plan(source, target, config, midway=source.is_unfinished).work_out().verdict(url)
+    with Plan(source, target, config, midway=source.is_unfinished) as plan:
+        return plan.work_out().verdict(url)
 
 
 def _related_urls(sql: Connection, url: str) -> set[str]:
@@ -55,20 +59,17 @@ def _plan_among(urls: set[str], url: str, source: Source, target: Target, config
         sql, "indexed", {"url": "VARCHAR", "fingerprint": "VARCHAR"}, fingerprints.items()
     )
     related = f"(FROM crawldb WHERE url IN ({literals(urls)}))"
-    visited = visited_pages(
-        sql,
-        related,
-        source.parts,
-        DocumentBuilder.from_settings(config).version,
-        SiteRules.from_settings(config),
-    )
-    refusals = load_refusals(sql, target.refusals_file, visited)
-    verdicts = select_documents(sql, visited, refusals, indexed, source.parts, config["DEDUP_GROUP"])
-    found = sql.execute(f"""
-        SELECT verdict.reason, verdict.detail, survivor, starts_with(fingerprint, content_key)
-        FROM {verdicts} AS verdict JOIN {visited} USING (url) LEFT JOIN {indexed} USING (url)
-        WHERE url = {literal(url)}
-    """).fetchone()
+    version, rules = DocumentBuilder.from_settings(config).version, SiteRules.from_settings(config)
+    with open_job(config, source.crawldb, [WHOLE]) as job:
+        visited = visited_pages(job, source.parts, version, rules, related)
+        find_versions(job)
+        refusals = load_refusals(sql, target.refusals_file, visited)
+        verdicts = select_documents(job, refusals, indexed, source.parts, config["DEDUP_GROUP"])
+        found = sql.execute(f"""
+            SELECT verdict.reason, verdict.detail, survivor, starts_with(fingerprint, content_key)
+            FROM {verdicts} AS verdict JOIN {visited} USING (url) LEFT JOIN {indexed} USING (url)
+            WHERE url = {literal(url)}
+        """).fetchone()
     if not found:
         is_known = count_rows(sql, f"urls WHERE url = {literal(url)}")
         return Verdict(Reason.NO_CONTENT if is_known else Reason.UNKNOWN, is_indexed=url in fingerprints)

@@ -1,6 +1,6 @@
 """A crawl made from records, with the real store and steps but no network, for tests of the indexer."""
 
-from contextlib import closing
+from contextlib import closing, contextmanager
 from hashlib import md5
 
 from crawler import clock
@@ -80,10 +80,18 @@ class MadeCrawl:
         with open_target(self.dir, config) as target, target.lock(), connect(config) as sql:
             return sync(Source.open(sql, self.dir), target, config, rebuild=rebuild, midway=midway)
 
+    @contextmanager
+    def plan(self, **settings):
+        config = self.config(**settings)
+        with (
+            open_target(self.dir, config) as target,
+            connect(config) as sql,
+            Plan(Source.open(sql, self.dir), target, config) as plan,
+        ):
+            yield plan.work_out()
+
     def verdicts(self, *paths):
-        config = self.config()
-        with open_target(self.dir, config) as target, connect(config) as sql:
-            plan = Plan(Source.open(sql, self.dir), target, config).work_out()
+        with self.plan() as plan:
             return {path: plan.verdict(url(path)) for path in paths}
 
     def documents(self, folder=None):
