@@ -8,6 +8,7 @@ from pathlib import Path
 from crawler.config import Config
 from crawler.errors import InputError
 from crawler.steps.refilter import apply_rules
+from crawler.steps.upkeep import with_upkeep
 from crawler.store.choices import crawl_of, surviving_id
 from crawler.store.crawldb import CrawlDb
 from crawler.store.layout import CrawlDir
@@ -30,7 +31,7 @@ def run_admin(path: Path, config: Config) -> None:
 @contextmanager
 def changing_crawldb(path: Path, config: Config) -> Iterator[CrawlDb]:
     """Open an existing crawldb as its only writer, and commit unless the block raises."""
-    with connect(config) as sql, CrawlDb.writing(path, sql) as db:
+    with connect(config) as sql, CrawlDb.writing(path, sql) as db, with_upkeep(db, config):
         yield db
         db.commit()
         remember_step(crawl_of([db.path]), config)
@@ -40,7 +41,7 @@ def changing_crawldb(path: Path, config: Config) -> Iterator[CrawlDb]:
 def starting_crawldb(path: Path, sql: Connection, config: Config) -> Iterator[CrawlDb]:
     """Like `changing_crawldb`, but create it if needed. One that replaces a lost crawldb inherits its id."""
     crawl = CrawlDir(path.absolute().parent)
-    with CrawlDb.writing(path, sql, create=True) as db:
+    with CrawlDb.writing(path, sql, create=True) as db, with_upkeep(db, config):
         if not db.manifest.id and crawl.crawldb == path.absolute():
             db.manifest.id = surviving_id(crawl)
         yield db

@@ -9,7 +9,7 @@ from crawler.store.crawldb import PAGES, CrawlDb
 from crawler.store.labels import origin_sql
 from crawler.store.pending import pending_lists, pending_rows
 from crawler.store.runs import RunRecord
-from crawler.store.sql import literal, literals, temp_table, temp_table_from_rows, value
+from crawler.store.sql import TempTable, literal, literals, temp_table, temp_table_from_rows, value
 from crawler.urls.patterns import TimedPattern, any_matches
 
 #: The clocks of a cluster's machines may differ by this much.
@@ -30,20 +30,29 @@ _SITE_FEEDS = f"""
 """
 
 
-def due_condition(db: CrawlDb, config: Config, *, add_days: float = 0, run: RunRecord | None = None) -> str:
-    """A URL is due when its interval has passed, or when the cause of its last failure may have been fixed.
+def due_condition(db: CrawlDb, config: Config, *, add_days: float = 0, run: RunRecord) -> str:
+    """Return what is due in a run of `crawl`.
 
-    A run of `crawl` fetches each URL at most once, so it can retry more kinds of URL. `generate` does not,
-    or a script that generates until nothing is due would never end.
+    A run fetches each URL at most once, so it can retry more kinds of URL. `generate` does not, or a script
+    that generates until nothing is due would never end.
     """
     now = clock.now()
-    early = f"least({_EARLY}, coalesce(due_at - attempted_at, 0) // 4)" if run else 0
+    early = f"least({_EARLY}, coalesce(due_at - attempted_at, 0) // 4)"
+    reasons = [due_by(db, now, f"{now + int(add_days * clock.DAY)} + {early}")]
+    if retried := pending_retries(db):
+        reasons.append(f"url IN (FROM {retried})")
+    return " OR ".join(f"({reason})" for reason in (*reasons, *_once_a_run(db, run, config)))
+
+
+def due_by(db: CrawlDb, now: int, horizon: int | str) -> str:
+    """A URL is due when its interval has passed, or when the cause of its last failure may have been fixed.
+
+    This depends on the URL's own row only. The URLs of `pending_retries` are due too.
+    """
     reasons = [
-        f"due_at - {early} <= {now + int(add_days * clock.DAY)}",
+        f"due_at <= {horizon}",
         f"attempted_at > {now + _CLOCK_SKEW}",  # The clock was ahead then, so the due time is wrong.
         *_changed_logins(db),
-        *_pending(db),
-        *(_once_a_run(db, run, config) if run else ()),
     ]
     return " OR ".join(f"({reason})" for reason in reasons)
 
@@ -58,7 +67,7 @@ def _changed_logins(db: CrawlDb) -> Iterator[str]:
         """
 
 
-def _pending(db: CrawlDb) -> Iterator[str]:
+def pending_retries(db: CrawlDb) -> TempTable | None:
     """After a mass change, every page of that host that changed or failed is retried, once per sync.
 
     The seed is retried too, to show whether the whole host is affected. If access to the seed is denied,
@@ -84,7 +93,8 @@ def _pending(db: CrawlDb) -> Iterator[str]:
             )
             """,
         )
-        yield f"url IN (SELECT url FROM {affected})"
+        return affected if affected.rows else None
+    return None
 
 
 def _once_a_run(db: CrawlDb, run: RunRecord, config: Config) -> Iterator[str]:

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 from crawler import clock
 from crawler.config import Config
-from crawler.steps.budget import may_exceed, over_budget
-from crawler.store.crawldb import EXCLUDED, PAGES, CrawlDb
+from crawler.steps.budget import large_hosts, over_budget, pages_spent
+from crawler.store.crawldb import EXCLUDED, PAGES, URLS, CrawlDb
+from crawler.store.job import open_job, partitions_of
 from crawler.store.segment import Part, Segment, fetchlist_rows, part_rows
 from crawler.store.sql import Connection, TempTable, check_pattern, literal, scan, temp_table, value
+from crawler.store.task import Dataset, Task
 
 #: The patience is multiplied by this for patterns in which real pages can follow many empty ones.
 _LONG = 20
@@ -55,6 +57,9 @@ _MACROS = r"""
 _OUR_CAUSES = "cause IN ('trap', 'budget')"
 _MAY_BE_ENDLESS = r"(regexp_matches(url, '//[^/]*/.*[\d?;]') OR repeats(url))"
 
+_CANDIDATES, _MEMBERS = Dataset("candidates"), Dataset("members")
+_HOSTS, _WAITING, _SPENT = Dataset("hosts"), Dataset("waiting"), Dataset("spent")
+
 
 class TrapCheck(NamedTuple):
     #: The table `excluded` was changed.
@@ -67,26 +72,33 @@ def mark_traps(db: CrawlDb, parts: Sequence[Part], config: Config) -> TrapCheck:
     """Update `excluded` with the URLs that are in a trap or over their host's budget. The caller commits."""
     sql, patience, budget = db.sql, config["TRAP_PATIENCE"], config["HOST_PAGE_BUDGET"]
     exempt = _exempt(sql, config["TRAP_EXEMPT"])
-    may_trap, may_overspend = 0 < patience < db.size(PAGES), may_exceed(db, budget)
-    verdicts, is_spreading = scan([], EXCLUDED.columns), False
-    if (may_trap or may_overspend) and (waiting := _unfetched(db, parts)).rows:
-        if may_trap and (trapped := _find_traps(sql, waiting, parts, exempt, patience)):
-            verdicts = trapped
-        elif db.is_empty(EXCLUDED) and not may_overspend:
-            return TrapCheck()
-        if may_overspend:
-            others = f"(FROM {waiting} ANTI JOIN {verdicts} USING (url))"
-            verdicts = f"(FROM {verdicts} UNION ALL BY NAME ({over_budget(others, budget)}))"
-        # A queued URL will be fetched anyway, and a fetched URL must not be excluded.
-        with_queued = f"SELECT url, cause, reason, is_queued FROM {verdicts} JOIN {waiting} USING (url)"
-        verdicts = temp_table(sql, "trap_verdicts", with_queued)
-        is_spreading = bool(value(sql, f"SELECT bool_or(is_queued) FROM {verdicts}"))
-        verdicts = f"(FROM {verdicts} WHERE NOT is_queued)"
-    elif db.is_empty(EXCLUDED):
+    may_trap, hosts = 0 < patience < db.size(PAGES), large_hosts(db, budget)
+    verdicts, is_spreading = scan([], {**EXCLUDED.columns, "is_queued": "BOOLEAN"}), False
+    is_found = False
+    if may_trap or hosts:
+        # A pattern lies within one origin.
+        with open_job(config, db, partitions_of(db, URLS, config, whole_origins=True)) as job:
+            if hosts:
+                job.send(_HOSTS, f"FROM {hosts}", to="host")  # Only to store them: each task reads all.
+            job.map(_find_suspects, patience if may_trap else 0, exempt, job.read(_HOSTS) if hosts else "")
+            if job.count(_MEMBERS):
+                trapped = _find_traps(sql, job.read(_CANDIDATES), job.read(_MEMBERS), parts, patience)
+                verdicts, is_found = f"(SELECT *, {_is_queued(db, parts)} FROM {trapped})", True
+            if job.count(_WAITING):
+                untrapped = f"{job.read(_WAITING)} ANTI JOIN {verdicts} USING (url)"
+                others = f"(SELECT *, {_is_queued(db, parts)} FROM {untrapped})"
+                unaffordable = over_budget(others, job.read(_SPENT), budget)
+                verdicts, is_found = f"(FROM {verdicts} UNION ALL BY NAME ({unaffordable}))", True
+            if is_found:
+                verdicts = temp_table(sql, "trap_verdicts", f"FROM {verdicts}")
+                is_spreading = bool(value(sql, f"SELECT bool_or(is_queued) FROM {verdicts}"))
+    if not is_found and db.is_empty(EXCLUDED):
         return TrapCheck()
+    # A queued URL will be fetched anyway, and a fetched URL must not be excluded.
     changes = f"""
         SELECT url, new.cause, new.reason
-        FROM {verdicts} AS new FULL JOIN (FROM excluded WHERE {_OUR_CAUSES}) AS old USING (url)
+        FROM (FROM {verdicts} WHERE NOT is_queued) AS new
+        FULL JOIN (FROM excluded WHERE {_OUR_CAUSES}) AS old USING (url)
         WHERE new.reason IS DISTINCT FROM old.reason
     """
     return TrapCheck(db.add(EXCLUDED, changes) > 0, is_spreading)
@@ -103,20 +115,12 @@ def pages_between_checks(db: CrawlDb, pages_in_run: int, last: TrapCheck) -> int
     return min(max(least, pages_in_run // 4, size // 100), max(5_000, size // 20))
 
 
-def _unfetched(db: CrawlDb, parts: Sequence[Part]) -> TempTable:
-    """Return the URLs that were never fetched. `is_queued` marks those in this run's fetchlists."""
+def _is_queued(db: CrawlDb, parts: Sequence[Part]) -> str:
+    """Return a column that marks the URLs in this run's fetchlists."""
     run = db.manifest.run
     running = run.levels if run and not run.finished_at else ()
     segments = [Segment(path) for path in {part.segment for part in parts} if path.name in running]
-    unfetched = f"""
-        SELECT url, host, via, depth,
-            injected_at IS NOT NULL AS is_seed,
-            url IN (SELECT url FROM {fetchlist_rows(segments)}) AS is_queued
-        FROM urls
-        ANTI JOIN (SELECT url FROM pages UNION ALL SELECT url FROM excluded WHERE NOT {_OUR_CAUSES})
-            USING (url)
-    """
-    return temp_table(db.sql, "trap_waiting", unfetched)
+    return f"url IN (SELECT url FROM {fetchlist_rows(segments)}) AS is_queued"
 
 
 def _exempt(sql: Connection, patterns: Sequence[str]) -> str:
@@ -125,17 +129,29 @@ def _exempt(sql: Connection, patterns: Sequence[str]) -> str:
     return " OR ".join(f"regexp_matches(url, {literal(pattern)})" for pattern in patterns) or "false"
 
 
-def _find_traps(
-    sql: Connection, waiting: str, parts: Sequence[Part], exempt: str, patience: int
-) -> TempTable | None:
-    """Return rows for `excluded`, or None if no pattern is both large and still growing."""
+def _find_suspects(task: Task, patience: int, exempt: str, hosts: str) -> None:
+    """Keep the URLs of the patterns that are both large and still growing, and those of the large `hosts`."""
+    sql, of_hosts = task.open(CrawlDb).sql, f"host IN (FROM {hosts})" if hosts else "false"
+    unfetched = f"""
+        SELECT url, host, via, depth, injected_at IS NOT NULL AS is_seed FROM urls
+        ANTI JOIN (SELECT url FROM pages UNION ALL SELECT url FROM excluded WHERE NOT {_OUR_CAUSES})
+            USING (url)
+        WHERE {patience > 0} AND injected_at IS NULL OR {of_hosts}
+    """
+    if not (waiting := temp_table(sql, "trap_waiting", unfetched)).rows and not hosts:
+        return
+    if hosts:
+        task.keep(_WAITING, f"FROM {waiting} WHERE {of_hosts}")
+        task.keep(_SPENT, pages_spent(hosts))
+    if not patience:
+        return
     sql.execute(_MACROS)
     growing = f"""
         SELECT *, pattern_of(url) AS pattern FROM {waiting}
         WHERE if({_MAY_BE_ENDLESS}, pattern = pattern_of(via), false) AND NOT (is_seed OR {exempt})
     """
     if not (candidates := temp_table(sql, "trap_candidates", growing)).rows:
-        return None
+        return
     large = f"""
         FROM (
             SELECT url, via, parsed_at, depth, pattern_of(url) AS pattern FROM pages JOIN urls USING (url)
@@ -144,8 +160,15 @@ def _find_traps(
         SEMI JOIN {candidates} USING (pattern)
         QUALIFY count(*) OVER (PARTITION BY pattern) > {patience}
     """
-    if not (members := temp_table(sql, "trap_members", large)).rows:
-        return None
+    members = task.keep(_MEMBERS, large)
+    task.keep(_CANDIDATES, f"FROM {candidates} SEMI JOIN {members} USING (pattern)")
+
+
+def _find_traps(
+    sql: Connection, candidates: str, members: str, parts: Sequence[Part], patience: int
+) -> TempTable:
+    """Return rows for `excluded`. Segments are not sorted by URL, so all partitions share one reading."""
+    sql.execute(_MACROS)
     kinds = temp_table(sql, "trap_kinds", _kinds(members, patience))
     pages = temp_table(sql, "trap_pages", _deepest(members, kinds, part_rows(parts, "parse_data"), patience))
     window = temp_table(sql, "trap_window", _with_novelty(pages, candidates, part_rows(parts, "parse_text")))

@@ -11,13 +11,14 @@ from pathlib import Path
 
 from crawler import clock
 from crawler.records import FAILURES
-from crawler.store.database import Database, DatabaseManifest
+from crawler.store.database import Database, DatabaseManifest, DataFile
 from crawler.store.labels import with_labels
 from crawler.store.layout import CrawlDir
 from crawler.store.removals import REMOVAL, REMOVAL_REASON, read_removals
 from crawler.store.runs import RunRecord
 from crawler.store.segment import Segment
-from crawler.store.sql import check_pattern, literal, literals
+from crawler.store.shortlist import LastTrapCheck, Shortlist
+from crawler.store.sql import check_pattern, joins_as_written, literal, literals, scan, temp_table
 from crawler.store.table import Table
 from crawler.urls.rules import Rules
 
@@ -153,6 +154,12 @@ EXCLUDED = Table(
     columns={"url": "VARCHAR", "cause": "VARCHAR", "reason": "VARCHAR"},
 )
 
+#: The tables that `url_states` joins.
+STATE_TABLES = (URLS, PAGES, LASTMODS, EXCLUDED)
+
+#: Up to this many keys for one file, DuckDB is faster if it reads only the pages that may have them.
+_FEW_KEYS = 250
+
 #: The totals of each finished run.
 RUNS = Table(
     "runs",
@@ -191,6 +198,9 @@ class CrawlDbManifest(DatabaseManifest, kw_only=True):
     scorer: str = ""
     #: The fingerprint of the parsers and site rules that the stored pages were last brought up to date with.
     parsers: str = ""
+    #: Only a large crawldb has these two.
+    shortlist: Shortlist | None = None
+    last_trap_check: LastTrapCheck | None = None
 
 
 class CrawlDb(Database[CrawlDbManifest]):
@@ -230,6 +240,55 @@ class CrawlDb(Database[CrawlDbManifest]):
             self.define_views([])
         return changed
 
+    def files(self) -> set[str]:
+        if not (listed := self.manifest.shortlist):
+            return super().files()
+        return super().files() | {listed.file, *(it.file for some in listed.basis.values() for it in some)}
+
+    def commit(self) -> None:
+        # An outdated shortlist must not keep large superseded files on the disk.
+        if (listed := self.manifest.shortlist) and self.count_changes(listed.basis) > self.size(URLS) // 10:
+            self.manifest.shortlist = None
+        # The shortlist's files are disposable, so they may have been deleted.
+        self._committed -= {it for it in self._committed - self.files() if not (self.path / it).exists()}
+        super().commit()
+
+    def changes(self, table: Table, basis: Mapping[str, list[DataFile]]) -> tuple[str, str]:
+        """Return the rows of the files that a table has lost and gained. All other keys are as in `basis`."""
+        gone, added = ([self.path / it.file for it in some] for some in self._changed_files(table, basis))
+        return scan(gone, table.columns), scan(added, table.columns)
+
+    def count_changes(self, basis: Mapping[str, list[DataFile]]) -> int:
+        """Return about how many rows of `url_states` may differ from those of `basis`."""
+        changed = (self._changed_files(table, basis) for table in STATE_TABLES)
+        return sum(max(sum(it.rows for it in some) for some in pair) for pair in changed)
+
+    def states_of(self, keys: str | None = None) -> str:
+        """Return `url_states` without the marks of removed URLs, for all URLs or those in a sorted table."""
+        tables = (self._rows_of(table, keys) if keys else table.name for table in STATE_TABLES)
+        return f"({self._states(*tables)})"
+
+    def _changed_files(
+        self, table: Table, basis: Mapping[str, list[DataFile]]
+    ) -> tuple[set[DataFile], set[DataFile]]:
+        old, new = set(basis.get(table.name, [])), set(self.manifest.tables.get(table.name, []))
+        return old - new, new - old
+
+    def _rows_of(self, table: Table, keys: str) -> str:
+        """Like `look_up`, but each file is given only its own keys, so that a few keys cost a few pages."""
+        self.sql.execute(f"SET dynamic_or_filter_threshold = {_FEW_KEYS}")
+        layers: list[str] = []
+        with joins_as_written(self.sql):
+            for position, layer in enumerate(self._stack(table)):
+                found = " UNION ALL ".join(
+                    f"FROM {self._scan(table, [it])} "
+                    f"SEMI JOIN (FROM {keys} WHERE {it.partition.condition('url')}) USING (url)"
+                    for it in layer
+                )
+                layers.append(temp_table(self.sql, f"found_{table.name}_{position}", found))
+        self.sql.execute("RESET dynamic_or_filter_threshold")
+        return f"({table.merged(layers or [scan([], table.columns)], whole=True)})"
+
     def _exclusions(self) -> str:
         """Return the table `excluded` together with the removed URLs, which are listed in their own file."""
         removals = read_removals(self.crawl)
@@ -243,12 +302,18 @@ class CrawlDb(Database[CrawlDbManifest]):
 
     def define_views(self, tables: Iterable[Table]) -> None:
         super().define_views(tables)
+        states = self._states("urls", "pages", "lastmods", self._exclusions())
+        self.sql.execute(f"""
+            CREATE OR REPLACE VIEW url_states AS {states};
+            CREATE OR REPLACE VIEW crawldb AS {with_labels("url_states", self.manifest.labels)}
+        """)
+
+    def _states(self, urls: str, pages: str, lastmods: str, excluded: str) -> str:
         ruled = "".join(
             f"CASE WHEN regexp_matches(url, {literal(pattern)}) THEN {int(seconds)} END, "
             for pattern, seconds in self.manifest.fetch_intervals.items()
         )
-        self.sql.execute(f"""
-            CREATE OR REPLACE VIEW url_states AS
+        return f"""
             SELECT
                 url, host, depth, via, hops, score::DOUBLE AS score, metadata, injected_at,
                 coalesce(is_sitemap, false) OR coalesce(lists_pages, false) AS is_sitemap,
@@ -269,9 +334,8 @@ class CrawlDb(Database[CrawlDbManifest]):
                     url, status, reason, retries, retry_after, fetch_interval, lists_pages, parsed_at,
                     denied_at
                 )
-            FROM urls
-            LEFT JOIN pages USING (url)
-            LEFT JOIN lastmods USING (url)
-            LEFT JOIN {self._exclusions()} AS excluded USING (url);
-            CREATE OR REPLACE VIEW crawldb AS {with_labels("url_states", self.manifest.labels)}
-        """)
+            FROM {urls} AS urls
+            LEFT JOIN {pages} AS pages USING (url)
+            LEFT JOIN {lastmods} AS lastmods USING (url)
+            LEFT JOIN {excluded} AS excluded USING (url)
+        """
