@@ -5,7 +5,7 @@ from crawler.steps.external import may_follow
 from crawler.steps.states import STATES
 from crawler.store.crawldb import LINKS, CrawlDb
 from crawler.store.job import Job
-from crawler.store.sql import drop_temp_tables, temp_table
+from crawler.store.sql import drop_temp_tables, joins_as_written, temp_table
 from crawler.store.task import Dataset, Task
 from crawler.urls.policy import UrlPolicy
 from crawler.urls.rules import Rules
@@ -24,7 +24,8 @@ def stage_links(job: Job, rules: Rules, *, additions: bool) -> None:
 
 
 def _ask_about_targets(task: Task) -> None:
-    targets = f"SELECT DISTINCT target AS url, {task.position} AS sender FROM ({_raw_links(task)})"
+    links = _raw_links(task, f"({_relinked(task)})")
+    targets = f"SELECT DISTINCT target AS url, {task.position} AS sender FROM ({links})"
     task.send(_TARGETS, targets, to="url", lazy=True)
 
 
@@ -34,34 +35,42 @@ def _return_unknown_targets(task: Task) -> None:
 
 
 def _stage_links(task: Task, rules: Rules) -> None:
-    sql, states, policy = task.sql, task.read(STATES), UrlPolicy(rules, task.config)
-    links = temp_table(
-        sql,
-        "raw_links",
-        f"""SELECT source, target, sum(count)::INTEGER AS count, min(cost) AS cost
-        FROM ({_raw_links(task)}) WHERE source != target GROUP BY source, target""",
-    )
-    refused = f"SELECT url FROM {filter_urls(sql, f'SELECT target FROM {links}', policy)}"
+    sql, policy = task.sql, UrlPolicy(rules, task.config)
+    pages = temp_table(sql, "relinked_pages", _relinked(task))
+    # Sources are numbers here, which halves the memory that the links take.
+    grouped = f"""
+        SELECT number, target, sum(count)::INTEGER AS count, min(cost)::TINYINT AS cost
+        FROM ({_raw_links(task, pages)}) WHERE source != target GROUP BY number, target
+    """
+    with joins_as_written(sql):
+        numbered = temp_table(sql, "numbered_links", grouped)
+    links = f"(FROM {numbered} JOIN (SELECT number, url AS source, redirect FROM {pages}) USING (number))"
+    refused = f"SELECT url FROM {filter_urls(sql, f'SELECT target FROM {numbered}', policy)}"
     if task.count(_UNKNOWN):
         refused += f" UNION ALL SELECT url FROM {task.read(_UNKNOWN)}"
-    is_redirect = f"source IN (SELECT url FROM {states} WHERE redirect != '')"
-    followed = may_follow(sql, links, policy.external_links, is_redirect=is_redirect)
-    task.stage(
-        LINKS,
-        f"""
-        SELECT *, target NOT IN ({refused}) AND {followed} AS accepted FROM {links}
-        UNION ALL BY NAME SELECT url AS source FROM {states} WHERE links_changed AND had_links
-        """,
-    )
-    drop_temp_tables(sql, links)
+    followed = may_follow(sql, links, policy.external_links, is_redirect="redirect != ''")
+    rows = f"""
+        SELECT source, target, count, cost, target NOT IN ({refused}) AND {followed} AS accepted FROM {links}
+        UNION ALL BY NAME SELECT url AS source FROM {pages} WHERE had_links
+    """
+    with joins_as_written(sql):
+        task.stage(LINKS, rows)
+    drop_temp_tables(sql, numbered)
 
 
-def _raw_links(task: Task) -> str:
-    relinked = f"(FROM {task.read(STATES)} WHERE links_changed)"
-    changed = f"(FROM {relinked} WHERE content_changed)"
-    parses = f"{task.read(PARSES)} SEMI JOIN {changed} USING (url, parsed_at, part)"
+def _relinked(task: Task) -> str:
     return f"""
-        SELECT url AS source, unnest(targets) AS target, unnest(counts) AS count, 1 AS cost FROM {parses}
-        UNION ALL SELECT url, unnest(sitemaps), 1, 0 FROM {parses} WHERE len(sitemaps) > 0
-        UNION ALL SELECT url, redirect, 1, 0 FROM {relinked} WHERE redirect != ''
+        SELECT url, parsed_at, part, content_changed, redirect, had_links, row_number() OVER () AS number
+        FROM {task.read(STATES)} WHERE links_changed
+    """
+
+
+def _raw_links(task: Task, pages: str) -> str:
+    changed = f"(SELECT url, parsed_at, part, number FROM {pages} WHERE content_changed)"
+    parses = f"{task.read(PARSES)} JOIN {changed} USING (url, parsed_at, part)"
+    return f"""
+        SELECT number, url AS source, unnest(targets) AS target, unnest(counts) AS count, 1 AS cost
+        FROM {parses}
+        UNION ALL SELECT number, url, unnest(sitemaps), 1, 0 FROM {parses} WHERE len(sitemaps) > 0
+        UNION ALL SELECT number, url, redirect, 1, 0 FROM {pages} WHERE redirect != ''
     """

@@ -4,9 +4,13 @@ from crawler.config import Config
 from crawler.steps.discover import filter_urls, targets_of
 from crawler.steps.external import may_follow
 from crawler.store.crawldb import EXCLUDED, LINKS, URLS, CrawlDb
+from crawler.store.job import open_job, partitions_of
 from crawler.store.sql import temp_table
+from crawler.store.task import Dataset, Task
 from crawler.urls.policy import UrlPolicy
 from crawler.urls.rules import Rules
+
+_CHANGED, _FOUND = Dataset("changed_links"), Dataset("newly_accepted")
 
 
 def apply_rules(db: CrawlDb, rules: Rules, config: Config, *, force: bool = False) -> UrlPolicy:
@@ -16,21 +20,40 @@ def apply_rules(db: CrawlDb, rules: Rules, config: Config, *, force: bool = Fals
     """
     policy = UrlPolicy(rules, config)
     if (force or policy.fingerprint != db.manifest.policy) and not db.is_empty(URLS):
-        rejected = filter_urls(db.sql, "SELECT url FROM urls UNION ALL SELECT target FROM links", policy)
-        db.replace(EXCLUDED, _exclusions(rejected))
-        is_redirect = "source IN (SELECT url FROM pages WHERE redirect != '')"
-        followed = may_follow(db.sql, "links", policy.external_links, is_redirect=is_redirect)
-        checked = f"""(
-            SELECT links.*, url IS NULL AND {followed} AS verdict
-            FROM links LEFT JOIN {rejected} ON url = target
-        )"""
-        differing = f"SELECT * REPLACE (verdict AS accepted) FROM {checked} WHERE verdict != accepted"
-        if (changed := temp_table(db.sql, "refiltered_links", differing)).rows:
-            db.add(URLS, targets_of(changed, "urls"))
-            db.replace(LINKS, f"SELECT * REPLACE (verdict AS accepted) FROM {checked}")
-            db.manifest.scores_stale = True
+        by_size = (partitions_of(db, table, config) for table in (URLS, LINKS))
+        with open_job(config, db, max(by_size, key=len)) as job:
+            job.map(_filter_again, rules)
+            job.replace(db, EXCLUDED)
+            if job.count(_CHANGED):
+                job.map(_stage_changes)
+                job.add(db, URLS)
+                job.replace(db, LINKS)
+                db.manifest.scores_stale = True
     db.manifest.rules, db.manifest.policy = rules, policy.fingerprint
     return policy
+
+
+def _filter_again(task: Task, rules: Rules) -> None:
+    sql, policy = task.open(CrawlDb).sql, UrlPolicy(rules, task.config)
+    rejected = filter_urls(sql, "SELECT url FROM urls UNION ALL SELECT target FROM links", policy)
+    task.stage(EXCLUDED, _exclusions(rejected))
+    is_redirect = "source IN (SELECT url FROM pages WHERE redirect != '')"
+    followed = may_follow(sql, "links", policy.external_links, is_redirect=is_redirect)
+    checked = f"""
+        SELECT links.*, url IS NULL AND {followed} AS verdict FROM links LEFT JOIN {rejected} ON url = target
+    """
+    differing = f"SELECT * REPLACE (verdict AS accepted) FROM ({checked}) WHERE verdict != accepted"
+    task.send(_FOUND, targets_of(task.keep(_CHANGED, differing), "urls"), to="url", lazy=True)
+
+
+def _stage_changes(task: Task) -> None:
+    task.open(CrawlDb)
+    task.stage(URLS, URLS.combined(URLS.conformed(f"FROM {task.read(_FOUND)}")))
+    links = f"""
+        SELECT links.* REPLACE (coalesce(changed.accepted, links.accepted) AS accepted)
+        FROM links LEFT JOIN {task.read(_CHANGED)} AS changed USING (source, target)
+    """
+    task.stage(LINKS, links)
 
 
 def preview(db: CrawlDb, rules: Rules, config: Config) -> None:

@@ -10,7 +10,7 @@ from crawler.store import batching
 from crawler.store.crawldb import CrawlDb
 from crawler.store.sql import connect
 from tests.support.crawls import ended, fetched
-from tests.support.steps import links, new_segment, store
+from tests.support.steps import links, new_segment, store, write
 
 PAGES = 40
 IN_PIECES = "-s PARTITION_SIZE=60 -s TASK_PROCESSES=1"
@@ -46,15 +46,22 @@ def test_partitions_give_what_the_whole_gives(steps, monkeypatch, seed, options)
     def results(name, settings):
         steps(f"admin {name} -create")
         steps(f"updatedb {name} {segments[0]} {settings}")
+        seen = []
         if options == "linkrank":
             steps(f"linkrank {name}")
         steps(f"updatedb {name} -dir segments {options.removeprefix('linkrank')} {settings}")
+        for rules in ([r"-/\d$", "+."], ["+."]):
+            write("conf/crawl-urlfilter.txt", *rules)
+            steps(f"updatedb {name} -dir segments {settings.replace('60', '20')}")
+            seen.append(tables(name))
         for segment in segments:
             steps(f"invertlinks {name}.links {segment} {settings}")
-        return tables(name), links(f"{name}.links")
+        return tables(name), seen, links(f"{name}.links")
 
+    write("conf/crawl-urlfilter.txt", "+.")
     whole = results("whole", "")
     monkeypatch.setattr(batching, "ROWS", 32)
     assert results("cut", IN_PIECES) == whole
     assert all(whole[0])
+    assert whole[1][0] != whole[1][1]
     assert any(it.high for it in CrawlDb.read_manifest(Path("cut")).tables["links"])
