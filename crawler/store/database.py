@@ -301,7 +301,7 @@ class Database(Generic[State]):
         if total <= size or not table.by_url:
             return [WHOLE]
         size = max(1, size * _rows(largest) // total)
-        bounded = [it for it in largest if it.partition != WHOLE and it.rows <= 2 * size]
+        bounded = [it for it in largest if it.partition != WHOLE and it.rows <= 1.5 * size]
         weighted = f"SELECT {table.key}, 1 FROM {self._scan(table, set(largest).difference(bounded))}"
         if bounded:
             weighted += " UNION ALL VALUES " + ", ".join(f"({literal(it.low)}, {it.rows})" for it in bounded)

@@ -55,7 +55,7 @@ def cut(sql: Connection, weighted: str, size: int, *, whole_origins: bool = Fals
     for url, weight in samples:
         if passed + weight / 2 > next_cut:
             origin = "/".join(url.split("/", 3)[:3]) + "/"
-            if (bound := origin if whole_origins or first < origin <= url else url) > first:
+            if (bound := origin if whole_origins or "" < first < origin <= url else url) > first:
                 bounds.append(bound)
                 first, next_cut = max(url, bound), max(next_cut + share, passed + share / 2)
         passed += weight
