@@ -6,11 +6,13 @@ from typing import Any
 
 from crawler import clock
 from crawler.config import Config
-from crawler.dumps.formats import Format, as_line, as_time, write
-from crawler.dumps.selection import Dump, DumpFilter, DumpOptions, spellings
+from crawler.dumps.formats import Format, as_line, as_time, open_dump, write
+from crawler.dumps.selection import Dump, DumpFilter, DumpOptions, is_shown, spellings
 from crawler.steps.schedule import Schedule
-from crawler.store.crawldb import CrawlDb, Status
+from crawler.store.crawldb import URLS, CrawlDb, Status
+from crawler.store.job import partitions_of
 from crawler.store.sql import connect, literal, literals, rows
+from crawler.store.task import Task
 
 
 def read_record(path: Path, url: str, config: Config) -> tuple[dict[str, Any], str]:
@@ -36,20 +38,27 @@ def dump_crawldb(
 ) -> Dump:
     """Write the records into a new folder or, with `top_n`, only the highest scores from `min_score` up."""
     with connect(config) as sql:
-        CrawlDb(path, sql)
+        db, form = CrawlDb(path, sql), options.format
         selection = DumpFilter(sql, path, options)
-        condition = selection.condition + (f" AND status = {literal(status)}" if status else "")
+        has_status = f"status = {literal(status)}" if status else "true"
         if top_n is None:
-            query, order = _records(condition, config), "dumped.url"
-            as_text = f"SELECT url, concat(url, chr(9), text) AS text FROM ({_with_text(query)})"
+            with open_dump(config, db, partitions_of(db, URLS, config), out, form) as dump:
+                selection.send_hidden(dump.job)
+                count = dump.write(_dumped, f"{selection.matches} AND {has_status}", form, order="dumped.url")
         else:
-            order = "dumped.score DESC, dumped.url"
+            order, condition = "dumped.score DESC, dumped.url", f"{selection.condition} AND {has_status}"
             scores = f"SELECT score, url FROM crawldb WHERE {condition} AND score >= {min_score}"
             query = f"FROM ({scores}) AS dumped ORDER BY {order} LIMIT {top_n}"
             as_text = f"SELECT *, concat(score, chr(9), url) AS text FROM ({query})"
-        form = options.format
-        count = write(sql, as_text if form is Format.TEXT else query, out, form, order=order)
+            count = write(sql, as_text if form is Format.TEXT else query, out, form, order=order)
     return Dump(form.file_in(out), count, selection.hides_urls)
+
+
+def _dumped(task: Task, condition: str, form: Format) -> str:
+    task.open(CrawlDb)
+    query = _records(f"{condition} AND {is_shown(task, 'url')}", task.config)
+    as_text = f"SELECT url, concat(url, chr(9), text) AS text FROM ({_with_text(query)})"
+    return as_text if form is Format.TEXT else query
 
 
 def _records(condition: str, config: Config) -> str:
@@ -64,7 +73,7 @@ def _records(condition: str, config: Config) -> str:
             {as_time("fetched_at")} AS fetched_at,
             segment, nullif(digest, '') AS digest, size,
             coalesce(metadata, '{{}}')::JSON AS metadata
-        FROM crawldb WHERE {condition}
+        FROM url_states WHERE {condition}
     """
 
 

@@ -2,11 +2,22 @@
 
 import json
 import re
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
+from crawler.config import Config
+from crawler.store import files
+from crawler.store.database import Database
+from crawler.store.job import Job, open_job
 from crawler.store.outputs import new_folder
+from crawler.store.partitions import Partition
 from crawler.store.sql import Connection, literal, value
+from crawler.store.task import Task
 
 
 class Format(StrEnum):
@@ -21,16 +32,68 @@ class Format(StrEnum):
 _OPTIONS = {
     Format.TEXT: "FORMAT csv, HEADER false, QUOTE '', ESCAPE ''",
     Format.JSON: "FORMAT json",
-    Format.CSV: "FORMAT csv, HEADER true",
+    Format.CSV: "FORMAT csv, HEADER {header}",
 }
 
 _CONTROL = r"[\x00-\x1f\x7f-\x9f]"
 # A spreadsheet evaluates a cell that begins like this as a formula, unless an apostrophe comes first.
 _FORMULA = r"^\s*[-=+@]"
+_COPY_BYTES = 2**20
 
 
 def write(sql: Connection, query: str, folder: Path, form: Format, *, order: str) -> int:
     """Write the rows into a new folder, and return their number. `TEXT` writes the column `text`."""
+    with new_folder(folder) as draft:
+        return _write_file(sql, query, form.file_in(draft), form, order, header=True)
+
+
+@dataclass(frozen=True, slots=True)
+class DumpJob:
+    """Writes one file from a piece for each partition."""
+
+    job: Job
+    form: Format
+    file: Path
+    pieces: Path
+
+    def write(self, query_of: Callable[..., str], *args: Any, order: str) -> int:
+        """Like `write`, for `query_of(task, *args)` in each partition. `order` must begin with the URL."""
+        total = 0
+        with closing(self.job.each(_write_piece, self.pieces, self.form, order, query_of, args)) as results:
+            for piece, count in results:
+                total += count
+                if not self.file.exists():
+                    shutil.move(piece, self.file)
+                    continue
+                with piece.open("rb") as source, self.file.open("ab") as whole:
+                    shutil.copyfileobj(source, whole, _COPY_BYTES)
+                piece.unlink()
+        return total
+
+
+@contextmanager
+def open_dump(
+    config: Config, db: Database[Any], partitions: Sequence[Partition], folder: Path, form: Format
+) -> Iterator[DumpJob]:
+    """Start a job that dumps a database into a new folder."""
+    # Workers may see only the crawl. Without them, the crawl need not be writable.
+    remote = config["DASK_ADDRESS"] and len(partitions) > 1
+    with (
+        new_folder(folder) as draft,
+        files.scratch(db.path if remote else draft) as scratch,
+        open_job(config, db, partitions, folder=scratch) as job,
+    ):
+        yield DumpJob(job, form, form.file_in(draft), scratch)
+
+
+def _write_piece(
+    task: Task, folder: Path, form: Format, order: str, query_of: Callable[..., str], args: Sequence[Any]
+) -> tuple[Path, int]:
+    piece = folder / files.unique_name()
+    return piece, _write_file(task.sql, query_of(task, *args), piece, form, order, header=task.position == 0)
+
+
+def _write_file(sql: Connection, query: str, file: Path, form: Format, order: str, *, header: bool) -> int:
     if form is Format.TEXT:
         columns = "text"
     elif form is Format.CSV:
@@ -39,9 +102,8 @@ def write(sql: Connection, query: str, folder: Path, form: Format, *, order: str
     else:
         columns = "*"
     ordered = f"SELECT {columns} FROM ({query}) AS dumped ORDER BY {order}"
-    with new_folder(folder) as draft:
-        file = literal(form.file_in(draft))
-        return int(value(sql, f"COPY ({ordered}) TO {file} ({_OPTIONS[form]}, COMPRESSION none)"))
+    options = _OPTIONS[form].format(header=header)
+    return int(value(sql, f"COPY ({ordered}) TO {literal(file)} ({options}, COMPRESSION none)"))
 
 
 def as_time(moment: str) -> str:

@@ -4,15 +4,20 @@ from pathlib import Path
 from typing import Any
 
 from crawler.config import Config
-from crawler.dumps.formats import Format, as_line, write
-from crawler.dumps.selection import Dump, DumpFilter, DumpOptions, spellings
+from crawler.dumps.formats import Format, as_line, open_dump
+from crawler.dumps.selection import Dump, DumpFilter, DumpOptions, is_shown, spellings
 from crawler.store.layout import CrawlDir
-from crawler.store.linkdb import LinkDb
+from crawler.store.linkdb import LINKDB, SOURCES, LinkDb
+from crawler.store.partitions import WHOLE, Partition, cut
 from crawler.store.sql import connect, literals, rows
+from crawler.store.task import Dataset, Task
 
 _LINKS = "(SELECT target AS url, source AS from_url, anchor FROM linkdb)"
 _ORDER = "dumped.url, dumped.from_url, dumped.anchor"
 _LINE = f"concat('fromUrl: ', from_url, ' anchor: ', {as_line('anchor')})"
+_INLINKS = Dataset("inlinks")
+#: A partition takes this many links for each URL of PARTITION_SIZE. Smaller ones would need too many files.
+_LINKS_PER_URL = 5
 
 
 def read_inlinks(path: Path, url: str, config: Config) -> tuple[dict[str, Any], str]:
@@ -28,16 +33,42 @@ def read_inlinks(path: Path, url: str, config: Config) -> tuple[dict[str, Any], 
 
 def dump_linkdb(path: Path, out: Path, config: Config, options: DumpOptions) -> Dump:
     with connect(config) as sql:
-        LinkDb(path, sql)
+        db = LinkDb(path, sql)
         selection = DumpFilter(sql, CrawlDir(path.resolve().parent).crawldb, options)
-        query = f"FROM {_LINKS} WHERE {selection.condition} AND {selection.allows('from_url')}"
-        if options.format is Format.TEXT:
-            # Headings and blank lines are rows too, so that a URL's inlinks need not fit in memory together.
-            query = f"""
-                SELECT *, ' ' || {_LINE} AS text FROM ({query})
-                UNION ALL
-                SELECT url, unnest(['', NULL]), '', unnest([url || chr(9) || 'Inlinks:', ''])
-                FROM (SELECT DISTINCT url FROM ({query}))
-            """
-        count = write(sql, query, out, options.format, order=_ORDER)
+        with open_dump(config, db, _partitions(db, config), out, options.format) as dump:
+            selection.send_hidden(dump.job)
+            dump.job.map(_invert, selection.matches)
+            count = dump.write(_dumped, options.format, order=_ORDER)
     return Dump(options.format.file_in(out), count, selection.hides_urls)
+
+
+def _partitions(db: LinkDb, config: Config) -> list[Partition]:
+    """Links are read by source and sorted by target, so both ends count."""
+    size = _LINKS_PER_URL * config["PARTITION_SIZE"]
+    if db.size(LINKDB) <= size:
+        return [WHOLE]
+    weighted = f"""
+        SELECT target, 1 FROM {db.layers(LINKDB)} WHERE target IS NOT NULL
+        UNION ALL SELECT source, {db.size(LINKDB) // max(1, db.size(SOURCES))} FROM {db.layers(SOURCES)}
+    """
+    return cut(db.sql, weighted, 2 * size)
+
+
+def _invert(task: Task, condition: str) -> None:
+    task.open(LinkDb)
+    task.send(
+        _INLINKS, f"FROM {_LINKS} WHERE {condition} AND {is_shown(task, 'from_url')}", to="url", lazy=True
+    )
+
+
+def _dumped(task: Task, form: Format) -> str:
+    query = f"FROM {task.read(_INLINKS)} WHERE {is_shown(task, 'url')}"
+    if form is not Format.TEXT:
+        return query
+    # Headings and blank lines are rows too, so that a URL's inlinks need not fit in memory together.
+    return f"""
+        SELECT *, ' ' || {_LINE} AS text FROM ({query})
+        UNION ALL
+        SELECT url, unnest(['', NULL]), '', unnest([url || chr(9) || 'Inlinks:', ''])
+        FROM (SELECT DISTINCT url FROM ({query}))
+    """

@@ -6,9 +6,13 @@ from pathlib import Path
 from crawler.config import Config
 from crawler.dumps.formats import Format
 from crawler.store.crawldb import CrawlDb
+from crawler.store.job import Job
 from crawler.store.sql import Connection, check_pattern, literal, temp_table
+from crawler.store.task import Dataset, Task
 from crawler.store.url_labels import labelled_urls
 from crawler.urls.normalize import Normalizer
+
+_HIDDEN = Dataset("hidden")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +44,20 @@ class DumpFilter:
             queries.append(f"SELECT url FROM {labelled_urls(sql)} WHERE labels != []")
         self._hidden = temp_table(sql, "hidden_urls", " UNION ".join(queries)) if queries else None
         self.hides_urls = self._hidden is not None and self._hidden.rows > 0
-        matches = f"regexp_matches(url, {literal(options.regex)})" if options.regex else "true"
+        #: The SQL condition that `url` matches the pattern.
+        self.matches = f"regexp_matches(url, {literal(options.regex)})" if options.regex else "true"
         #: The SQL condition that `url` is selected.
-        self.condition = f"{matches} AND {self.allows('url')}"
+        self.condition = self.matches + (f" AND url NOT IN (FROM {self._hidden})" if self.hides_urls else "")
 
-    def allows(self, column: str) -> str:
-        """Return the SQL condition that the URL in a column is not hidden."""
-        return f"{column} NOT IN (FROM {self._hidden})" if self.hides_urls else "true"
+    def send_hidden(self, job: Job) -> None:
+        """Give each partition its hidden URLs, for `is_shown`."""
+        if self.hides_urls:
+            job.send(_HIDDEN, f"FROM {self._hidden}", to="url")
+
+
+def is_shown(task: Task, column: str) -> str:
+    """Return the SQL condition that a URL of the task's partition is not hidden."""
+    return f"{column} NOT IN (FROM {task.read(_HIDDEN)})" if task.count(_HIDDEN) else "true"
 
 
 def spellings(url: str, config: Config) -> list[str]:

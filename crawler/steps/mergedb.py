@@ -7,14 +7,17 @@ from pathlib import Path
 from crawler.config import Config
 from crawler.steps import Warn
 from crawler.steps.prune import drop_rejected, renormalize
-from crawler.store.batching import key_ranges
 from crawler.store.choices import crawl_of
 from crawler.store.crawldb import EXCLUDED, LASTMODS, LINKS, PAGES, RUNS, URLS, CrawlDb
 from crawler.store.database import side_by_side
+from crawler.store.job import LINKS_PER_ROW, open_job
 from crawler.store.outputs import new_folder
+from crawler.store.partitions import Partition, cut
 from crawler.store.remembered import inherit, logins_of
 from crawler.store.removals import inherit_removals
-from crawler.store.sql import Connection, TempTable, connect, count_rows, drop_temp_tables, scan, temp_table
+from crawler.store.sql import Connection, TempTable, connect, count_rows, drop_temp_tables, temp_table
+from crawler.store.table import Table
+from crawler.store.task import Task
 from crawler.urls.roots import outermost
 from crawler.urls.rules import Rules, Scope, choose_rules, with_injected
 
@@ -38,7 +41,7 @@ def run_mergedb(
         crawls = [crawl_of([it.path]) for it in inputs]
         logins = logins_of(crawls, conf) | config["LOGINS"]
         with new_folder(output) as draft, CrawlDb.writing(draft, sql, create=True) as db:
-            _merge_tables(db, inputs)
+            _merge_tables(db, inputs, config)
             _merge_manifests(db, inputs, rules)
             drop_temp_tables(sql)
             if normalize:
@@ -73,27 +76,48 @@ def _merged_rules(given: Sequence[Rules], config: Config, warn: Warn, *, refilte
     return rules
 
 
-def _merge_tables(db: CrawlDb, inputs: Sequence[CrawlDb]) -> None:
-    winners = temp_table(db.sql, "winning_inputs", f"FROM {scan([], {'url': 'VARCHAR', 'input': 'INTEGER'})}")
-    ranges = key_ranges(db.sql, [file for given in inputs for file in given.files_of(URLS)], URLS.key)
-    db.replace(URLS, (_merged_urls(db.sql, inputs, within, winners) for within in ranges))
+def _merge_tables(db: CrawlDb, inputs: Sequence[CrawlDb], config: Config) -> None:
+    with open_job(config, db.sql, _partitions(db.sql, inputs, config), also=inputs, folder=db.path) as job:
+        job.map(_merge_partition)
+        for table in (URLS, PAGES, LINKS, EXCLUDED, LASTMODS):
+            job.replace(db, table)
+    db.replace(RUNS, _newest(inputs, RUNS, "finished_at"))
+
+
+def _partitions(sql: Connection, inputs: Sequence[CrawlDb], config: Config) -> list[Partition]:
+    """A page stands for its links, since those are too many to read here."""
+    weighted = " UNION ALL ".join(
+        f"""SELECT url, 1 FROM {it.layers(URLS)} UNION ALL
+        SELECT url, {it.size(LINKS) // LINKS_PER_ROW // max(1, it.size(PAGES))} FROM {it.layers(PAGES)}"""
+        for it in inputs
+    )
+    # The tables are merged one after the other, so twice the usual number of rows fits.
+    return cut(sql, weighted, 2 * config["PARTITION_SIZE"])
+
+
+def _merge_partition(task: Task) -> None:
+    inputs = task.open_all(CrawlDb)
+    urls, winners = _merged_urls(task.sql, inputs)
+    task.stage(URLS, urls)
     for table in (PAGES, LINKS, EXCLUDED):
-        db.replace(
+        task.stage(
             table,
             f"""SELECT given.* FROM {side_by_side(inputs, table)} AS given
             ANTI JOIN {winners} AS best ON best.url = given.{table.key} AND best.input != given.input""",
         )
-    for table, newest in ((LASTMODS, "lastmod"), (RUNS, "finished_at")):
-        db.replace(
-            table,
-            f"""FROM {side_by_side(inputs, table)}
-            QUALIFY row_number() OVER (PARTITION BY {table.key} ORDER BY {newest} DESC) = 1""",
-        )
+    task.stage(LASTMODS, _newest(inputs, LASTMODS, "lastmod"))
 
 
-def _merged_urls(sql: Connection, inputs: Sequence[CrawlDb], within: str, winners: TempTable) -> str:
-    """Return the merged rows for a range of URLs. Add to `winners` which input has each one's best state."""
-    urls, pages, excluded = (side_by_side(inputs, table, within) for table in (URLS, PAGES, EXCLUDED))
+def _newest(inputs: Sequence[CrawlDb], table: Table, time: str) -> str:
+    return f"""
+        FROM {side_by_side(inputs, table)}
+        QUALIFY row_number() OVER (PARTITION BY {table.key} ORDER BY {time} DESC, input DESC) = 1
+    """
+
+
+def _merged_urls(sql: Connection, inputs: Sequence[CrawlDb]) -> tuple[str, TempTable]:
+    """Return a query of the merged rows, and which `input` has the best state of each `url` that has one."""
+    urls, pages, excluded = (side_by_side(inputs, table) for table in (URLS, PAGES, EXCLUDED))
     # Most URLs are in one input only, and pass straight through.
     shared = temp_table(sql, "shared_urls", f"SELECT url FROM {urls} GROUP BY url HAVING count(*) > 1")
     # A failure, deferral or 304 in a crawldb that has no content for the URL loses to any other result.
@@ -107,12 +131,12 @@ def _merged_urls(sql: Connection, inputs: Sequence[CrawlDb], within: str, winner
         f"""SELECT *, row_number() OVER (PARTITION BY url ORDER BY {newest_first}) = 1 AS won
         FROM {urls} SEMI JOIN {shared} USING (url) LEFT JOIN {attempts} USING (url, input)""",
     )
-    sql.execute(f"""
-        INSERT INTO {winners} SELECT url, input FROM {candidates}
-        WHERE won AND url IN (SELECT url FROM {attempts} UNION ALL SELECT url FROM {excluded})
-    """)
+    has_state = f"url IN (SELECT url FROM {attempts} UNION ALL SELECT url FROM {excluded})"
+    winners = temp_table(
+        sql, "winning_inputs", f"SELECT url, input FROM {candidates} WHERE won AND {has_state}"
+    )
     alone = f"SELECT * EXCLUDE (input) FROM {urls} ANTI JOIN {shared} USING (url)"
-    return f"{_combined(f'FROM {candidates}')} UNION ALL {alone}"
+    return f"{_combined(f'FROM {candidates}')} UNION ALL {alone}", winners
 
 
 def _combined(rows: str) -> str:

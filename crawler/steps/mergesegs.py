@@ -1,18 +1,20 @@
 """Mergesegs: copy each URL's current records unchanged, so that a crawldb's references to them stay valid."""
 
-from collections.abc import Sequence
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 from crawler.config import Config
 from crawler.errors import InputError
 from crawler.steps.prune import filter_without_scope
 from crawler.steps.states import CLEARING
+from crawler.store import files
 from crawler.store.outputs import new_folder
 from crawler.store.part_writer import filled_parts
 from crawler.store.record_lookup import read_chosen
 from crawler.store.segment import (
+    Part,
     Segment,
     SegmentManifest,
     fetchlist_rows,
@@ -20,8 +22,21 @@ from crawler.store.segment import (
     part_rows,
     parts_of,
 )
-from crawler.store.sql import Connection, connect, drop_temp_tables, in_order, temp_table, value
+from crawler.store.sql import (
+    Connection,
+    connect,
+    drop_temp_tables,
+    in_order,
+    scan,
+    temp_table,
+    value,
+    write_parquet,
+)
+from crawler.tasks import run_tasks
 from crawler.urls.rules import with_injected
+
+#: Copying a record is as much work as a step does on this many URLs.
+_URLS_PER_RECORD = 50
 
 
 def run_mergesegs(
@@ -43,12 +58,57 @@ def run_mergesegs(
         if not slices.rows:
             raise InputError("No URL remains, so no segment was made.")
         segments = _new_segments(sql, listed, slices, folder, manifest)
-        chosen = f"FROM {kept} JOIN {slices} USING (url)"
-        numbered = read_chosen(sql, parts, chosen, note="slice", order="slice, part, url")
-        for position, records in groupby(numbered, itemgetter(0)):
-            for writer in filled_parts(segments[position].path, map(itemgetter(1), records)):
-                writer.commit()
+        _copy_all(sql, f"{kept} JOIN {slices} USING (url)", parts, segments, config)
     return [output / segment.name for segment in segments], slices.rows
+
+
+def _copy_all(
+    sql: Connection, chosen: str, parts: Sequence[Part], segments: Sequence[Segment], config: Config
+) -> None:
+    """Copy the `chosen` records to the segments of their slices. Each task takes some consecutive parts."""
+    size = max(1, config["PARTITION_SIZE"] // _URLS_PER_RECORD)
+    before = "sum(count(*)) OVER (ORDER BY slice, part) - count(*)"
+    counted = (
+        f"SELECT slice, part, (({before}) // {size})::BIGINT AS batch FROM {chosen} GROUP BY slice, part"
+    )
+    batches = temp_table(sql, "record_batches", counted)
+    by_name = {part.name: Part(part.segment.absolute(), part.name) for part in parts}
+    listed = f"SELECT batch, list(DISTINCT part), list(DISTINCT slice) FROM {batches} GROUP BY 1 ORDER BY 1"
+    with files.scratch(segments[0].path.parent) as scratch:
+        plan = scratch / "records.parquet"
+        write_parquet(sql, f"FROM {chosen} JOIN {batches} USING (slice, part) ORDER BY batch", plan)
+        arguments = [
+            (
+                f"FROM {scan([plan], {})} WHERE batch = {batch}",
+                [by_name[name] for name in names],
+                {position: segments[position].name for position in positions},
+                scratch,
+            )
+            for batch, names, positions in sql.execute(listed).fetchall()
+        ]
+        drop_temp_tables(sql)
+        with closing(run_tasks(config, _copy, arguments)) as results:
+            for position, part in chain.from_iterable(results):
+                moved = Part(segments[position].path, part.name)
+                for old, new in zip(
+                    (*part.files(), part.manifest), (*moved.files(), moved.manifest), strict=True
+                ):
+                    files.publish(old, new)
+
+
+def _copy(
+    config: Config, chosen: str, parts: Sequence[Part], segment_names: Mapping[int, str], staging: Path
+) -> list[tuple[int, Part]]:
+    """Write new parts, and return each with its slice. They are only staged, since a task may run twice."""
+    written = []
+    with connect(config, for_task=True) as sql:
+        for position, name in sorted(segment_names.items()):
+            records = read_chosen(
+                sql, parts, f"FROM ({chosen}) WHERE slice = {position}", note="0", order="part"
+            )
+            writers = filled_parts(staging / name, (record for _, record in records))
+            written += [(position, writer.commit()) for writer in writers]
+    return written
 
 
 def _current_records(fetches: str) -> str:

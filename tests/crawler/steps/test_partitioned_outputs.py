@@ -1,0 +1,92 @@
+"""The mergers and the dumps write the same for any number of partitions."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from crawler.store.crawldb import CrawlDb
+from crawler.store.linkdb import LinkDb
+from tests.support.crawls import fetched
+from tests.support.graphs import ADDRESSES, CUT, random_records, tables
+from tests.support.steps import write
+
+SMALL = "-s PARTITION_SIZE=8 -s TASK_PROCESSES=1"
+
+
+@pytest.fixture
+def two_crawls(steps):
+    for number, name in enumerate("aba"):
+        steps.apply(*random_records(number, 25), into=name)
+
+
+def files_in(database, table):
+    return len(json.loads(Path(database, "manifest.json").read_text())["tables"][table])
+
+
+def test_mergedb(steps, two_crawls):
+    steps("mergedb whole a b")
+    steps(f"mergedb cut a b {CUT}")
+    assert files_in("cut", "urls") > 2
+    assert tables(CrawlDb, Path("cut")) == tables(CrawlDb, Path("whole"))
+
+
+def test_mergelinkdb(steps, two_crawls):
+    steps("mergelinkdb all a b")
+    steps("mergelinkdb whole a b -s MAX_INLINKS=3")
+    steps(f"mergelinkdb cut a b -s MAX_INLINKS=3 {CUT}")
+    merged = tables(LinkDb, Path("cut"))
+    assert files_in("cut", "linkdb") > 2
+    assert merged == tables(LinkDb, Path("whole"))
+    inlinks = Counter(target for target, *_ in tables(LinkDb, Path("all"))["linkdb"])
+    assert max(inlinks.values()) > 3
+    assert Counter(row[0] for row in merged["linkdb"]) == {url: min(n, 3) for url, n in inlinks.items()}
+
+
+class ToFirstSite:
+    def normalize(self, url):
+        return url.replace("//d.test", "//a.test")
+
+
+def test_normalising_moves_links_to_another_partition(steps, two_crawls):
+    write("conf/cobnut.toml", "[URL_NORMALIZERS]", f'"{__name__}.ToFirstSite" = 500')
+    write("conf/crawl-urlfilter.txt", "-/1$", "+.")
+    steps("mergelinkdb whole a b -normalize -filter -s MAX_INLINKS=4")
+    steps(f"mergelinkdb cut a b -normalize -filter -s MAX_INLINKS=4 {CUT}")
+    merged = tables(LinkDb, Path("cut"))
+    assert merged == tables(LinkDb, Path("whole"))
+    ends = {url for link in merged["linkdb"] for url in link[:2]}
+    assert ends and not any("d.test" in url or url.endswith("/1") for url in ends)
+
+
+def records_by_slice(steps, folder):
+    slices = []
+    for segment in sorted(Path(folder).iterdir()):
+        steps(f"readseg -dump {segment} {folder}.{segment.name} --format json")
+        slices.append(sorted(Path(f"{folder}.{segment.name}/dump.jsonl").read_text().splitlines()))
+    return slices
+
+
+def test_mergesegs_in_several_processes(steps, two_crawls):
+    steps("mergesegs whole a/segments b/segments -slice 20")
+    steps("mergesegs cut a/segments b/segments -slice 20 -s PARTITION_SIZE=100 -s TASK_PROCESSES=2")
+    assert len(list(Path("cut").glob("*/parts/*"))) > len(list(Path("whole").glob("*/parts/*")))
+    assert records_by_slice(steps, "cut") == records_by_slice(steps, "whole")
+
+
+@pytest.mark.parametrize("options", ["", "--format json -regex c.test", "--format csv -regex [bd].test"])
+def test_dumps(steps, options):
+    secret = fetched("http://c.test/secret", access="staff", links=[(it, "secret") for it in ADDRESSES[::9]])
+    linking = fetched("http://a.test/open", links=[(secret.fetch.url, "")])
+    steps.apply(*random_records(0), secret, linking)
+    Path("db").rename("crawldb")
+    for command in ("readdb crawldb", "readlinkdb linkdb"):
+        name = command.split()[0]
+        steps(f"{command} -dump {name}.whole {options}")
+        steps(f"{command} -dump {name}.cut {options} {SMALL}")
+        [whole], [cut] = Path(f"{name}.whole").iterdir(), Path(f"{name}.cut").iterdir()
+        assert cut.read_text() == whole.read_text()
+        assert ".test/" in cut.read_text()
+        # The crawldb's column `via` may still name it.
+        assert "secret" not in cut.read_text() or (name == "readdb" and options)
