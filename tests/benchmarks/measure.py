@@ -22,6 +22,8 @@ class Measured:
     cpu_seconds: float
     megabytes: float
     stdout: str
+    #: The peak of the largest single process.
+    largest_megabytes: float
 
 
 def measure(command, cwd, statuses=(0,)):
@@ -39,7 +41,8 @@ def measure(command, cwd, statuses=(0,)):
         stdout.seek(0), stderr.seek(0)
         if os.waitstatus_to_exitcode(status) not in statuses:
             sys.exit(f"{command} failed:\n{stderr.read()}")
-        return Measured(seconds, usage.ru_utime + usage.ru_stime, peak[0] / 1e6, stdout.read())
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Measured(seconds, cpu_seconds, peak[0] / 1e6, stdout.read(), usage.ru_maxrss * 1024 / 1e6)
 
 
 def _watch_memory(process, peak, ended):

@@ -116,16 +116,17 @@ def run_at(folder, count, names):
         make_inputs(folder, count)
         record.write_text("{}")
     results = json.loads(record.read_text())
-    print(f"\n{count:,} URLs, {count // 10 * LINKS_PER_PAGE:,} links{'wall s':>14}{'CPU s':>9}{'MB':>7}")
+    title = f"{count:,} URLs, {count // 10 * LINKS_PER_PAGE:,} links"
+    print(f"\n{title:<38}{'wall s':>9}{'CPU s':>9}{'MB':>7}{'MB of one process':>19}")
     for name in names:
         if name not in results:
             took = measure(
                 [BIN / "cobnut", *COMMANDS[name].format(top_n=min(50_000, count // 20)).split()], folder
             )
-            results[name] = took.seconds, took.cpu_seconds, took.megabytes
+            results[name] = took.seconds, took.cpu_seconds, took.megabytes, took.largest_megabytes
             record.write_text(json.dumps(results))
-        seconds, cpu_seconds, megabytes = results[name]
-        line = f"  {name:<36}{seconds:>9.2f}{cpu_seconds:>9.2f}{megabytes:>7.0f}"
+        seconds, cpu_seconds, megabytes, largest = results[name]
+        line = f"  {name:<36}{seconds:>9.2f}{cpu_seconds:>9.2f}{megabytes:>7.0f}{largest:>19.0f}"
         if name in NUTCH_SECONDS and count == 10**6:
             theirs, goal = NUTCH_SECONDS[name]
             line += f"   {seconds / theirs:.2f} of Nutch's recorded {theirs} s (goal: {goal:.2f})"
