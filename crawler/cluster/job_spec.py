@@ -8,32 +8,13 @@ import msgspec
 
 from crawler.config import Config
 from crawler.config.folder import find_in
+from crawler.config.sharing import SHARED_HEADERS, SHARED_SETTINGS, required_plugins
 from crawler.config.textfile import read_text
 from crawler.config.values import checked
 from crawler.errors import CobnutError
 from crawler.frontier.base import Job
 from crawler.store.files import FORMAT
 
-#: The settings that a worker takes from Redis. None names code, a file, a network or a secret.
-SHARED_SETTINGS = frozenset(
-    """
-    AGENT_DESCRIPTION AGENT_EMAIL AGENT_NAME AGENT_URL USER_AGENT ROBOTSTXT_AGENTS ROBOTSTXT_OBEY
-    DOWNLOAD_DELAY CRAWL_DELAY_MAX HOST_DOWN_INTERVAL RETRY_AFTER_MAX RETRY_BACKOFF RETRY_HTTP_CODES
-    COOKIES_ENABLED DOWNLOAD_MAXSIZE DOWNLOAD_PATIENCE DOWNLOAD_TIMEOUT REDIRECT_MAX_TIMES SOFT_404_ENABLED
-    RETRY_TIMES ARCHIVE_MAX_MB ARCHIVE_MAX_MEMBERS ARCHIVE_MAX_NESTING DEFAULT_LANGUAGE
-    PARSER_MAX_LINKS PARSER_MAX_NESTING PARSER_MAX_TAGS PARSER_TIMEOUT OCR_LANGUAGES
-    URL_ACTIONS_EXEMPT URL_DROP_PARAMETERS URL_MAX_LENGTH SITE_RULES SITEMAPS_ENABLED
-    RENDER_TIMEOUT PART_MAX_AGE CLUSTER_LEASE
-    """.split()  # noqa: SIM905
-)
-_SHARED_HEADERS = ("accept", "accept-language")
-
-# Never sent, but a worker that lacks one of the coordinator's entries gets different results.
-_SAME_ENTRIES = ("PARSERS", "DOWNLOAD_HANDLERS", "URL_NORMALIZERS")
-_SAME_KEYS = (
-    *("URL_FILTERS", "ITEM_PIPELINES", "SPIDER_MIDDLEWARES", "DOWNLOADER_MIDDLEWARES", "PARSER_COMMANDS"),
-    *("LOGINS", "TLS_CLIENT_CERTIFICATES", "HOST_ADDRESSES", "ALLOWED_NETWORKS", "RENDER_URLS"),
-)
 # An extra entry in one of these would make a page's links or text depend on which worker fetched it.
 _NONE_EXTRA = ("PARSERS", "PARSER_COMMANDS", "URL_NORMALIZERS", "URL_FILTERS", "ITEM_PIPELINES")
 _NO_REWRITES = "<regex-normalize/>"
@@ -110,17 +91,4 @@ class JobSpec(msgspec.Struct):
 
 
 def _plain_headers(headers: dict[str, str | None]) -> dict[str, str | None]:
-    return {name: value for name, value in headers.items() if name.lower() in _SHARED_HEADERS}
-
-
-def required_plugins(config: Config) -> set[str]:
-    """Name the plugins, logins and other local setup that must match across machines. No secrets."""
-    found = {f"{name}[{key}]={value}" for name in _SAME_ENTRIES for key, value in config[name].items()}
-    for name in _SAME_KEYS:
-        is_table = isinstance(entries := config[name], dict)
-        found |= {f"{name}[{key}]{'=None' if is_table and entries[key] is None else ''}" for key in entries}
-    headers = {name.lower() for name in config["DEFAULT_REQUEST_HEADERS"]}.difference(_SHARED_HEADERS)
-    found |= {f"DEFAULT_REQUEST_HEADERS[{name}]" for name in headers}
-    if not config["DOWNLOAD_VERIFY_CERTIFICATES"]:
-        found.add("DOWNLOAD_VERIFY_CERTIFICATES=false")
-    return found
+    return {name: value for name, value in headers.items() if name.lower() in SHARED_HEADERS}

@@ -40,6 +40,7 @@ def add_rule_options(parser: CommandParser, *, normalize: bool = True) -> None:
     parser.add_argument("--filter", action="store_true", help="leave out the URLs that the rules reject now")
     if normalize:
         parser.add_argument("--normalize", action="store_true", help="apply the current URL normalisers")
+    parser.add_dask()
     parser.add_json()
     parser.add_settings()
 

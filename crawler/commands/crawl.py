@@ -53,6 +53,7 @@ def add_arguments(parser: CommandParser) -> None:
         help="forget a remembered setting, or depth, topN, conf or all, and do not crawl",
     )
     add_fetch_options(parser)
+    parser.add_dask()
     parser.add_json()
 
 
@@ -90,6 +91,9 @@ def run(args: Namespace) -> int:
 
 def _become_server(args: Namespace, *, embeds: bool) -> None:
     """Replace this process with the server, which frees the crawl's memory."""
+    from crawler.tasks.pool import close_pools
+
+    close_pools()
     program = [sys.executable, "-P", "-m", "crawler.commands.main"]
     sys.stdout.flush()
     if embeds:

@@ -29,6 +29,7 @@ def add_arguments(parser: CommandParser) -> None:
     )
     option("--hostdb", help=SUPPRESS)  # Nutch reads it only for expressions, which stop a crawl here.
     add_ignored_flags(parser, "--force", "--no-filter", "--no-norm")
+    parser.add_dask()
     parser.add_json()
     parser.add_settings()
 

@@ -32,6 +32,7 @@ def add_arguments(parser: CommandParser) -> None:
     known("--update", action="store_true", help="merge the lines' values into known seeds")
     option("--filter-normalize-all", action="store_true", help="also filter and normalise the known URLs")
     add_ignored_flags(parser, "--no-dmoz-desc", "--no-filter", "--no-normalize")
+    parser.add_dask()
     parser.add_json()
     parser.add_settings()
 

@@ -21,6 +21,7 @@ def add_arguments(parser: CommandParser) -> None:
     parser.add_argument("linkdb", type=Path, metavar="LINKDB")
     add_segments(parser)
     add_ignored_flags(parser, "--force", "--no-normalize", "--no-filter")
+    parser.add_dask()
     parser.add_json()
     parser.add_settings()
 

@@ -22,6 +22,7 @@ def add_arguments(parser: CommandParser) -> None:
     )
     parser.add_dir()
     parser.add_argument("--reset", action="store_true", help="go back to the scores of the setting SCORER")
+    parser.add_dask()
     parser.add_json()
     parser.add_settings()
 

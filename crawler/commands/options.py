@@ -94,6 +94,11 @@ class CommandParser(ArgumentParser):
             help=f"also search by meaning, with the model {_RECOMMENDED_MODEL}",
         )
 
+    def add_dask(self) -> None:
+        self.add_argument(
+            "--dask", metavar="ADDRESS", help="run the step's tasks on the workers of this Dask scheduler"
+        )
+
     def add_json(self) -> None:
         self.add_argument("--json", action="store_true", help="print the result as JSON")
 
@@ -120,6 +125,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 def overrides_from(args: Namespace, **from_options: Any) -> dict[str, Any]:
     """Return the settings given with `-s` or by options. Options that are `None` were not given."""
+    from_options["DASK_ADDRESS"] = getattr(args, "dask", None)
     return dict(args.overrides) | {name: value for name, value in from_options.items() if value is not None}
 
 
@@ -133,7 +139,31 @@ def common_arguments(args: Namespace) -> list[str]:
 def config_from(args: Namespace, **from_options: Any) -> Config:
     from crawler.config.load import load_config
 
-    return load_config(*recall_for(args, overrides_from(args, **from_options)))
+    return with_dask(args, load_config(*recall_for(args, overrides_from(args, **from_options))))
+
+
+def with_dask(args: Namespace, config: Config) -> Config:
+    """Check the Dask workers, if there are to be any. A command that has no `--dask` never uses them."""
+    if not config["DASK_ADDRESS"]:
+        return config
+    is_lookup = "dump" in args and not (args.dump or getattr(args, "top_n", None))
+    if "dask" not in args or is_lookup:
+        return {**config, "DASK_ADDRESS": ""}
+    from crawler.store.choices import crawl_of
+    from crawler.tasks import with_checked_workers
+
+    paths = _paths_in(args, *_CRAWL_PATH_ARGUMENTS, "linkdb", "indexes", "output", "dump")
+    folders = [crawl_of([path]).path for path in paths]
+    if "has_crawl" not in args:
+        folders += [crawl_of([path]).path for path in _paths_in(args, "dir")]
+    elif not paths:
+        folders.append(args.dir)
+    return with_checked_workers(config, folders, indexes="index" in args)
+
+
+def _paths_in(args: Namespace, *names: str) -> list[Path]:
+    given = [value for name in names if (value := getattr(args, name, None)) and value is not True]
+    return [Path(path) for it in given for path in (it if isinstance(it, list) else [it])]
 
 
 def recall_for(args: Namespace, overrides: dict[str, Any]) -> tuple[Path | None, dict[str, Any]]:
@@ -152,8 +182,7 @@ def _recalled(args: Namespace, overrides: dict[str, Any]) -> tuple[Path | None, 
     from crawler.store.layout import CrawlDir
     from crawler.store.remembered import recall
 
-    given = [getattr(args, name, None) for name in _CRAWL_PATH_ARGUMENTS]
-    paths = [Path(path) for it in given if it for path in (it if isinstance(it, list) else [it])]
+    paths = _paths_in(args, *_CRAWL_PATH_ARGUMENTS)
     if args.command == "worker":  # The remembered conf folder is on the coordinator's machine.
         return args.conf, overrides
     if paths:

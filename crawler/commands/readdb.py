@@ -37,6 +37,7 @@ def add_arguments(parser: CommandParser) -> None:
     )
     parser.add_argument("--sort", action="store_true", help="with -stats, count each host's URLs too")
     parser.add_argument("--status", choices=[it.value for it in Status], help="dump only this status")
+    parser.add_dask()
     add_dump_options(parser)
 
 

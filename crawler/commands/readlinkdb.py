@@ -21,6 +21,7 @@ def add_arguments(parser: CommandParser) -> None:
     one = parser.add_mutually_exclusive_group(required=True).add_argument
     one("--url", help="show the links to this URL")
     one("--dump", type=Path, metavar="OUT", help="write every link to a new folder")
+    parser.add_dask()
     add_dump_options(parser)
 
 

@@ -32,6 +32,7 @@ def add_arguments(parser: CommandParser) -> None:
             f"--no-{block}", dest="without", action="append_const", const=block, help=f"leave {heading} out"
         )
     add_ignored_flags(parser, "--recode")  # Content is always decoded, and written as UTF-8.
+    parser.add_dask()
     add_dump_options(parser)
 
 

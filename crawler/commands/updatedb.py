@@ -27,6 +27,7 @@ def add_arguments(parser: CommandParser) -> None:
     option("--filter", action="store_true", help="drop the unfetched URLs that the rules reject now")
     option("--normalize", action="store_true", help="apply the current normalisers to every URL")
     add_ignored_flags(parser, "--force")
+    parser.add_dask()
     parser.add_json()
     parser.add_settings()
 

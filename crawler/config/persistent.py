@@ -24,7 +24,7 @@ _FOR_ONE_RUN = {
 }
 #: Tables with user-defined keys, where any entry might be a credential.
 _FREE_FORM = {"DEFAULT_REQUEST_HEADERS", "PLAYWRIGHT_LAUNCH_OPTIONS"}
-_SECRET_NAME = re.compile(r"pass|pwd|secret|token|key|auth|cookie|session|pin|otp|^env$", re.IGNORECASE)
+SECRET_NAME = re.compile(r"pass|pwd|secret|token|key|auth|cookie|session|pin|otp|^env$", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(r"^((?:\w+://)?[^:/@]*):(?!//).*@")
 
 
@@ -56,4 +56,4 @@ def _storable(name: str, value: Any) -> Any:
 def _without_secrets(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    return {key: _without_secrets(item) for key, item in value.items() if not _SECRET_NAME.search(key)}
+    return {key: _without_secrets(item) for key, item in value.items() if not SECRET_NAME.search(key)}

@@ -5,6 +5,9 @@ import pickle
 from dataclasses import dataclass
 from typing import Any
 
+#: The settings that keep a task's own tasks in its process.
+IN_A_TASK = {"TASK_PROCESSES": 1, "DASK_ADDRESS": ""}
+
 
 @dataclass(slots=True)
 class Outcome:

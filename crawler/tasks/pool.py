@@ -16,12 +16,13 @@ from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from weakref import WeakSet
 
 from crawler.errors import CobnutError
 from crawler.tasks.spawn import start_module, start_watchdog
 
 _ATTEMPTS = 3
-_IDLE_SECONDS = 120
+_pools: "WeakSet[Pool]" = WeakSet()
 
 
 class _TaskProcess:
@@ -53,13 +54,14 @@ class _TaskProcess:
 
 
 class Pool:
-    def __init__(self, size: int) -> None:
-        self._size = size
+    def __init__(self, size: int, idle_seconds: float = 120) -> None:
+        self._size, self._idle_seconds = size, idle_seconds
         self._lock = threading.Lock()
         self._queue: SimpleQueue[tuple[Future[bytes], bytes] | None] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         #: The tasks that are wanted and not finished, with the process of each that is running.
         self._wanted: dict[Future[bytes], _TaskProcess | None] = {}
+        _pools.add(self)
 
     def submit(self, settings: bytes, call: bytes) -> Future[bytes]:
         """Queue a pickled function and arguments. The future's result is a pickled `Outcome`."""
@@ -86,26 +88,31 @@ class Pool:
     def close(self) -> None:
         """End the processes. A later task starts new ones."""
         self.abandon(list(self._wanted))
-        threads, self._threads = self._threads, []
-        for _ in threads:
-            self._queue.put(None)
+        with self._lock:
+            threads, self._threads = self._threads, []
+            for _ in threads:
+                self._queue.put(None)
         for thread in threads:
             thread.join()
 
     def _serve(self) -> None:
         process = None
-        while True:
-            try:
-                task = self._queue.get(timeout=_IDLE_SECONDS if process else None)
-            except Empty:
-                _close(process)
-                process = None
-                continue
-            if task is None:
-                _close(process)
-                return
+        while task := self._next_task():
             if task[0].set_running_or_notify_cancel():
                 process = self._run(*task, process)
+        if process:
+            process.close()
+
+    def _next_task(self) -> tuple[Future[bytes], bytes] | None:
+        """Return None when this thread should end."""
+        while True:
+            try:
+                return self._queue.get(timeout=self._idle_seconds)
+            except Empty:
+                with self._lock:
+                    if self._queue.empty() and threading.current_thread() in self._threads:
+                        self._threads.remove(threading.current_thread())
+                        return None
 
     def _run(
         self, future: Future[bytes], request: bytes, process: _TaskProcess | None
@@ -140,29 +147,20 @@ class Pool:
         return process
 
 
-def _close(process: _TaskProcess | None) -> None:
-    if process:
-        process.close()
-
-
 def _keeps_dying(status: int) -> CobnutError:
     how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
     advice = " If memory ran out, lower the setting TASK_PROCESSES." if status == -signal.SIGKILL else ""
     return CobnutError(f"A task was tried {_ATTEMPTS} times, and its process {how}.{advice}")
 
 
-_pools: list[Pool] = []
-
-
 @cache
 def shared_pool(size: int) -> Pool:
-    _pools.append(Pool(size))
-    return _pools[-1]
+    return Pool(size)
 
 
 @atexit.register
 def close_pools() -> None:
-    for pool in _pools:
+    for pool in list(_pools):
         pool.close()
 
 

@@ -2,24 +2,55 @@
 
 import pickle
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from importlib import import_module
 from itertools import chain, islice
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from crawler.config import Config
 from crawler.config.plugins import EXTENSION_POINTS
+from crawler.errors import InputError
 from crawler.tasks import machine
-from crawler.tasks.outcome import unpack
+from crawler.tasks.outcome import IN_A_TASK, unpack
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 Result = TypeVar("Result")
 
 _LOOK_AHEAD = 4  # tasks for each slot, so that one slow task does not leave the other slots idle
 _TASK_MEGABYTES = 1024
-#: A task's own tasks run in its process.
-_IN_A_TASK = {"TASK_PROCESSES": 1, "DASK_ADDRESS": ""}
+
+
+class _Runner(Protocol):
+    slots: int
+
+    def submit(self, call: bytes) -> Any:
+        """Start a pickled function and its arguments, and return a future."""
+
+    def wait(self, future: Any) -> bytes:
+        """Return the task's pickled `Outcome`."""
+
+    def abandon(self, futures: Sequence[Any]) -> None: ...
+
+
+class _LocalRunner:
+    def __init__(self, config: Config) -> None:
+        from crawler.tasks.pool import shared_pool
+
+        self.slots = slots(config, local=True)
+        self._pool, self._settings = shared_pool(self.slots), _pickled(config)
+
+    def submit(self, call: bytes) -> "Future[bytes]":
+        return self._pool.submit(self._settings, call)
+
+    def wait(self, future: "Future[bytes]") -> bytes:
+        return future.result()
+
+    def abandon(self, futures: Sequence["Future[bytes]"]) -> None:
+        self._pool.abandon(futures)
 
 
 def run_tasks(
@@ -37,31 +68,32 @@ def run_tasks(
     """
     rest = iter(arguments)
     first = list(islice(rest, 2))
-    size = slots(config, local=local) if len(first) > 1 else 1
-    if size == 1:
+    on_dask = config["DASK_ADDRESS"] and not local
+    if len(first) < 2 or (not on_dask and slots(config, local=True) == 1):
         yield from (function(config, *args) for args in chain(first, rest))
         return
-    from crawler.tasks.pool import shared_pool
-
-    pool, settings = shared_pool(size), _pickled(config)
     calls = (pickle.dumps((function, args)) for args in chain(first, rest))
-    pending: deque[Future[bytes]] = deque()
+    pending: deque[Any] = deque()
     logged: set[tuple[str, int, str]] = set()
-    try:
-        while True:
-            for call in islice(calls, _LOOK_AHEAD * size - len(pending)):
-                pending.append(pool.submit(settings, call))
-            if not pending:
-                return
-            result = unpack(pending[0].result(), logged)
-            pending.popleft()
-            yield result
-    finally:
-        pool.abandon(pending)
+    with _dask_runner(config) if on_dask else nullcontext(_LocalRunner(config)) as runner:
+        try:
+            while True:
+                for call in islice(calls, max(0, _LOOK_AHEAD * runner.slots - len(pending))):
+                    pending.append(runner.submit(call))
+                if not pending:
+                    return
+                result = unpack(runner.wait(pending[0]), logged)
+                pending.popleft()
+                yield result
+        finally:
+            runner.abandon(pending)
 
 
 def slots(config: Config, *, local: bool = False) -> int:
     """Return how many tasks run at once."""
+    if config["DASK_ADDRESS"] and not local:
+        with _dask_runner(config) as runner:
+            return runner.slots
     # Another process cannot import a plugin that is defined in the user's script.
     if any("__main__" in str(config[name]) for name in EXTENSION_POINTS):
         return 1
@@ -71,11 +103,36 @@ def slots(config: Config, *, local: bool = False) -> int:
 
 def start_pool(config: Config, *modules: str) -> None:
     """Start this machine's task processes and have them import these modules. It returns at once."""
-    if (size := slots(config, local=True)) > 1:
-        from crawler.tasks.pool import shared_pool
+    if slots(config, local=True) > 1:
+        runner = _LocalRunner(config)
+        for _ in range(runner.slots):
+            runner.submit(pickle.dumps((_import, modules)))
 
-        for _ in range(size):
-            shared_pool(size).submit(pickle.dumps({}), pickle.dumps((_import, modules)))
+
+def with_checked_workers(config: Config, folders: Iterable[Path], *, indexes: bool = False) -> Config:
+    """Check any Dask workers now, and return a config whose tasks check the workers that join later.
+
+    They must see these folders and, with `indexes`, be able to log in to the index.
+    """
+    if not config["DASK_ADDRESS"]:
+        return config
+    from crawler.tasks.dask_setup import CHECKS
+
+    paths = sorted({str(folder.absolute()) for folder in folders})
+    config = {**config, CHECKS: {"folders": paths, "indexes": indexes}}
+    with _dask_runner(config, check=True):
+        return config
+
+
+def _dask_runner(config: Config, *, check: bool = False) -> AbstractContextManager[_Runner]:
+    try:
+        from crawler.tasks.dask_runner import connected
+    except ImportError as error:
+        raise InputError(
+            f"Dask is not installed ({error}). Install Cobnut with the extra `dask`, "
+            "or run `pip install distributed`."
+        ) from error
+    return connected(config, check=check)
 
 
 def _import(config: Config, *modules: str) -> None:
@@ -90,4 +147,4 @@ def _pickled(config: Config) -> bytes:
         with suppress(pickle.PicklingError, TypeError, AttributeError):
             if b"__main__" not in pickle.dumps(value) or isinstance(value, str):
                 portable[name] = value
-    return pickle.dumps(portable | _IN_A_TASK)
+    return pickle.dumps(portable | IN_A_TASK)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
-from crawler.commands.options import overrides_from, recall_for
+from crawler.commands.options import overrides_from, recall_for, with_dask
 from crawler.config import Config
 
 
@@ -15,4 +15,4 @@ def config_with_index(args: Namespace, *, use_remembered: bool = True, **from_op
     conf, overrides = recall_for(args, given)
     if not use_remembered and "INDEX_URL" not in dict(command_line_settings(given)):
         overrides.pop("INDEX_URL", None)
-    return load_config(conf, overrides)
+    return with_dask(args, load_config(conf, overrides))

@@ -22,6 +22,7 @@ def add_sync_options(parser: CommandParser) -> None:
     parser.add_argument("--filter", type=Path, metavar="FILE", help="replace the crawl's URL rules")
     parser.add_argument("--dry-run", action="store_true", help="list the changes without making them")
     parser.add_argument("--confirm-deletes", action="store_true", help="apply deletions that are held")
+    parser.add_dask()
     parser.add_json()
     parser.add_settings()
 

@@ -17,6 +17,7 @@ def add_arguments(parser: CommandParser) -> None:
         "indexes", nargs="+", type=Path, metavar="INDEX", help="an embedded index, or a folder of them"
     )
     parser.add_argument("--working-dir", help=SUPPRESS)  # Nutch's option; ignored
+    parser.add_dask()
     parser.add_json()
     parser.add_settings()
 

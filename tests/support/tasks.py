@@ -6,6 +6,8 @@ import signal
 import time
 from pathlib import Path
 
+import psutil
+
 from crawler.errors import InputError
 from crawler.tasks import run_tasks
 
@@ -63,8 +65,21 @@ def wait_for(config, folder, name):
 
 def waiting_processes(folder, count):
     """Wait until that many processes are in `wait_for`, and return their ids."""
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 30
     while len(files := list(folder.glob("*.pid"))) < count:
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return [int(file.stem.rpartition("-")[2]) for file in files]
+
+
+def use_memory(config, megabytes):
+    block = b"x" * (megabytes << 20)
+    time.sleep(1)  # Dask's memory manager looks ten times a second.
+    return len(block) >> 20
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

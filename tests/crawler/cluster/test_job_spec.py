@@ -9,9 +9,10 @@ import settings.parse
 import settings.urls
 from crawler.cluster.bucket import Bucket
 from crawler.cluster.connection import RedisAddress
-from crawler.cluster.job_spec import _SAME_ENTRIES, _SAME_KEYS, SHARED_SETTINGS, JobSpec
+from crawler.cluster.job_spec import JobSpec
 from crawler.cluster.part_sink import SharedFolder
 from crawler.config.load import load_config
+from crawler.config.sharing import _SAME_ENTRIES, _SAME_KEYS, SHARED_SETTINGS
 from crawler.errors import CobnutError, InputError
 from crawler.frontier.base import Job
 from crawler.store.cluster_marker import ClusterMarker

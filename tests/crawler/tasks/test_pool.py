@@ -5,13 +5,13 @@ import sys
 import time
 from pathlib import Path
 
-import psutil
 import pytest
 
 from crawler.config.load import defaults
 from crawler.errors import CobnutError, InputError
 from crawler.tasks import machine, run_tasks, slots, start_pool
 from tests.support import tasks
+from tests.support.tasks import has_ended
 
 CONFIG = defaults() | {"TASK_PROCESSES": 2}
 SCRIPT = """
@@ -25,13 +25,6 @@ try:
 except KeyboardInterrupt:
     sys.exit(130)
 """
-
-
-def has_ended(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_results_come_in_order_whichever_ends_first():
