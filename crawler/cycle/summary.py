@@ -16,7 +16,7 @@ from crawler.reports.wording import counted
 from crawler.steps.discover import HOST
 from crawler.store.crawldb import CrawlDb
 from crawler.store.runs import RunRecord
-from crawler.store.sql import map_urls, rows, value
+from crawler.store.sql import map_urls, rows, temp_table, value
 from crawler.store.url_labels import labelled_urls
 from crawler.urls.actions import DESTRUCTIVE, is_action_url
 from crawler.urls.external import EXTERNAL
@@ -147,14 +147,18 @@ def summarize(db: CrawlDb, run: RunRecord, config: Config) -> Summary:
     return summary
 
 
-def _example(column: str, key: str, public: str) -> str:
-    return f"coalesce(min({column}) FILTER ({f'{key} IN ({public})' if public else 'true'}), '')"
+def _is_public(column: str, public: str) -> str:
+    return f"{column} IN ({public})" if public else "true"
+
+
+def _example(public: str) -> str:
+    return f"coalesce(min(url) FILTER ({_is_public('url', public)}), '')"
 
 
 def _add_attempted(summary: Summary, db: CrawlDb, run: RunRecord, public: str) -> None:
     attempts = f"""
         SELECT
-            outcome, count(*) AS count, {_example("url", "url", public)} AS url,
+            outcome, count(*) AS count, {_example(public)} AS url,
             if(reason = '' AND needs_rendering, 'looks empty without JavaScript; see RENDER_URLS', reason)
                 AS why
         FROM pages WHERE run = {run.started_at}
@@ -178,22 +182,27 @@ def _add_unattempted(summary: Summary, db: CrawlDb, run: RunRecord, public: str)
                 WHEN depth > {run.depth} THEN 'beyond the depth of {run.depth}; raise -depth'
                 ELSE 'left for a later run, by topN, a limit on time or pages, or too many redirects in a row'
             END AS reason,
-            count(*) AS count, {_example("url", "url", public)} AS example
+            count(*) AS count, {_example(public)} AS example
         FROM url_states WHERE excluded_by IS NOT NULL OR attempted_at IS NULL AND NOT is_sitemap GROUP BY 1
     """
     for row in rows(db.sql, unattempted):
         summary.add_reason("skipped", ReasonCount(**row))
-    rejected = "links ANTI JOIN excluded ON url = target WHERE NOT accepted"
+    rejected = temp_table(
+        db.sql,
+        "rejected_targets",
+        f"""SELECT target, bool_or({_is_public("source", public)}) AS is_public
+        FROM links ANTI JOIN excluded ON url = target WHERE NOT accepted GROUP BY target""",
+    )
     # Few rejected links can be action links. Filter them in SQL first, since the Python test is slower.
-    suspects = f"SELECT target FROM {rejected} AND regexp_matches(target, '(?i)[?]|{DESTRUCTIVE}')"
+    suspects = f"SELECT target FROM {rejected} WHERE regexp_matches(target, '(?i)[?]|{DESTRUCTIVE}')"
     acting = map_urls(
         db.sql, "acting", "reason", suspects, lambda urls: dict.fromkeys(filter(is_action_url, urls), ACTS)
     )
     by_reason = f"""
         SELECT
             coalesce(reason, 'outside the scope, or rejected by the URL filter') AS reason,
-            count(DISTINCT target) AS count, {_example("target", "source", public)} AS example
-        FROM (FROM {rejected}) LEFT JOIN {acting} ON url = target GROUP BY 1
+            count(*) AS count, coalesce(min(target) FILTER (is_public), '') AS example
+        FROM {rejected} LEFT JOIN {acting} ON url = target GROUP BY 1
     """
     for row in rows(db.sql, by_reason):
         summary.add_reason("skipped", ReasonCount(**row))

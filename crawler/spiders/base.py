@@ -30,7 +30,9 @@ from crawler.steps.parse import attach_parse
 from crawler.store.sql import plain_errors
 from crawler.urls.rules import Rules
 
-_MAX_PARSING = 256
+# Fetching pauses when this many pages wait for a parser, and resumes only when far fewer do. Requests then go
+# out in batches, which costs less than waking up for each one.
+_MAX_PARSING, _RESUME_BELOW = 256, 160
 
 
 class FetchingSpider(Spider):
@@ -59,6 +61,7 @@ class FetchingSpider(Spider):
         self.status = Exit.INTERRUPTED
         self.error: BaseException | None = None
         self._parsing = self._parsing_bytes = 0
+        self._waits_for_parsers = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **given: Any) -> Self:
@@ -135,8 +138,11 @@ class FetchingSpider(Spider):
         return Request(task.url, self.on_response, errback=self._on_failure, meta=meta, dont_filter=True)
 
     def is_backed_up(self) -> bool:
+        self._waits_for_parsers = self._parsing >= (
+            _RESUME_BELOW if self._waits_for_parsers else _MAX_PARSING
+        )
         return (
-            self._parsing >= _MAX_PARSING
+            self._waits_for_parsers
             or self._parsing_bytes >= self.config["RESPONSE_MAX_ACTIVE_SIZE"]
             or self.pipeline.is_backed_up
         )

@@ -45,6 +45,7 @@ def asked(site, part):
         ("/doku.php?id=other", "/doku.php?id=tea", None),
         ("/item?id=7", "/shop/", None),
         ("/teapot", "/tea", None),
+        ("/wiki/Tea", "/wiki/Category:", None),
         ("/tea/page/2/", "/tea/", None),
         ("/tea?lang=de", "/tea", None),
         ("/2.0/tea", "/1.0/tea", None),
