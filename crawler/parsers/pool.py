@@ -6,9 +6,7 @@ waiting, and extra ones exit when idle.
 """
 
 import asyncio
-import os
 import signal
-import sys
 from collections import deque
 
 from crawler.config import Config
@@ -18,6 +16,7 @@ from crawler.parsers.process import ParseJob, ParserProcess
 from crawler.parsers.registry import check_settings
 from crawler.parsers.wire import frame
 from crawler.records import Content, Parse
+from crawler.tasks.machine import cores
 
 WINDOW = 96  # maximum pages in flight to one process
 LONG_TEXT, LONG_DOCUMENT = 4 << 20, 200_000  # bytes; larger bodies may take over 0.1 s to parse
@@ -171,10 +170,6 @@ class ParserPool:
         if self._quick and sum(not process.slow for process in processes) < self._size:
             return True
         return bool(self._long) and self._has_room_for_long()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _looks_long(content: Content) -> bool:

@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,37 +16,10 @@ import msgspec
 from crawler.parsers.fields import failed_parse
 from crawler.parsers.wire import LENGTH, frame
 from crawler.records import Content, Parse
+from crawler.tasks.spawn import start_module, start_watchdog
 
 _SOCKET_BUFFER = 4 << 20  # bytes; buffered pages keep the parser working while the event loop is busy
-# Without these, glibc returns each tree's memory to the kernel, and page-faults it in for the next one.
-_MALLOC = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(4 << 20)}
 _decoder = msgspec.msgpack.Decoder(Parse)
-
-
-def start_module(module: str, channel: socket.socket, *arguments: str) -> "subprocess.Popen[bytes]":
-    """Run a module in a new interpreter, which inherits no locks or threads.
-
-    It gets this process's import path, which under scrapyd includes the project's egg.
-    """
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", module, str(channel.fileno()), *arguments],
-        env=_MALLOC | os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        pass_fds=[channel.fileno()],
-        process_group=0,
-    )
-
-
-def _start_watchdog(group: int) -> "subprocess.Popen[bytes]":
-    """Start a shell that kills a process group when this process ends, which closes the shell's input.
-
-    A parser cannot do that for itself, since it may be stuck in C code that lets no other thread run.
-    """
-    script = f"trap '' HUP INT TERM; read -r line; kill -s KILL -- -{group}"
-    return subprocess.Popen(
-        ["/bin/sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=group
-    )
 
 
 @dataclass(slots=True)
@@ -83,7 +55,7 @@ class ParserProcess(asyncio.Protocol):
             for end in (self._socket, theirs):
                 end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
             self._process = start_module("crawler.parsers.worker", theirs)
-        self._watchdog = _start_watchdog(self._process.pid)
+        self._watchdog = start_watchdog(self._process.pid)
         loop = asyncio.get_running_loop()
         self._connecting = loop.create_task(loop.create_unix_connection(lambda: self, sock=self._socket))
 

@@ -16,7 +16,7 @@ import msgspec
 
 from crawler.config import Config
 from crawler.errors import CobnutError
-from crawler.parsers.pool import cores
+from crawler.tasks.machine import cores
 from indexer.markdown.convert import Converter
 from indexer.markdown.names import file_name
 from indexer.markdown.page import section_json
