@@ -112,7 +112,7 @@ def _checked_value(name: str, value: Any) -> Any:
 
 
 def _checked_selector(name: str, value: Any) -> str:
-    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+    import turbohtml
 
     selectors = value if isinstance(value, list) else [value]
     if not all(isinstance(it, str) for it in selectors):
@@ -121,7 +121,7 @@ def _checked_selector(name: str, value: Any) -> str:
     for selector in selectors:
         try:
             # CSS closes a bracket that is left open at the end, but another selector may follow this one.
-            LexborHTMLParser("").css(f"{selector}, a")
-        except SelectolaxError:
+            turbohtml.parse("").select(f"{selector}, a")
+        except (ValueError, RecursionError):
             raise ValueError(f"`{name}` is not a CSS selector: `{selector}`.") from None
     return ", ".join(selectors)

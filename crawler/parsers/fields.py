@@ -1,11 +1,10 @@
 """Helpers that turn headers and document metadata into the fields of a `Parse`."""
 
 import re
-from codecs import BOM_UTF8
 from datetime import UTC, datetime
 from urllib.parse import unquote
 
-from w3lib.encoding import html_encoding, html_to_unicode
+from w3lib.encoding import html_to_unicode
 
 from crawler.records import Content, Parse
 
@@ -24,12 +23,6 @@ _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
 
 def decode(content: Content) -> str:
     return html_to_unicode(content.content_type, content.body)[1]
-
-
-def as_utf8(content: Content) -> tuple[bytes, str]:
-    """Return the body in UTF-8, and its original encoding. A body declared as UTF-8 is not validated."""
-    encoding = html_encoding(content.content_type, content.body)
-    return content.body.removeprefix(BOM_UTF8) if encoding == "utf-8" else decode(content).encode(), encoding
 
 
 def declared_type(content: Content) -> str:

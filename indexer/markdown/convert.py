@@ -8,12 +8,12 @@ from itertools import pairwise
 from secrets import token_hex
 
 import turbohtml
-from turbohtml import Markdown
+from turbohtml import Markdown, Text
 
 from crawler.config import Config
 from crawler.config.plugins import build
 from crawler.errors import CobnutError
-from crawler.parsers.html.outline import has_ancestor
+from crawler.parsers.html.outline import HEADINGS, has_ancestor
 from crawler.parsers.html.page import HtmlParser
 from crawler.parsers.html.sections import read_headings
 from crawler.records import Content
@@ -95,10 +95,13 @@ def _from_html(parser: HtmlParser, content: Content) -> Iterator[tuple[Section |
 def _marked_html(parser: HtmlParser, content: Content) -> tuple[str, str, list[Section]]:
     """Return the main content with a mark before each section, its base URL, and the sections."""
     roots, base = parser.main_content(content)
-    headings = read_headings([node for root in roots for node in root.css("h1, h2, h3, h4, h5, h6, dt")])
+    headings = read_headings(
+        [node for root in roots for node in root.iter_elements(HEADINGS, include_self=True)]
+    )
     for number, heading in enumerate(headings):
-        if not has_ancestor(heading.node, "pre", "listing"):  # a block of code must stay in one piece
-            heading.node.insert_before(f"{_MARK_START}{number}{_MARK_END}")
+        # A block of code must stay in one piece, and a mark before a root would be outside the content.
+        if not has_ancestor(heading.node, "pre, listing") and heading.node not in roots:
+            heading.node.insert_before(Text(f"{_MARK_START}{number}{_MARK_END}"))
     html = "".join(f"<div>{root.html}</div>" for root in roots)
     for separator in _LEFT_OUT:
         html = html.replace(separator, "")

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Element
 
 from crawler.parsers.formats.javascript import url_literals
-from crawler.parsers.html.outline import INLINE_BOXES, Outline
+from crawler.parsers.html.layout import detach
+from crawler.parsers.html.outline import HEADINGS, INLINE_BOXES, Outline, parent_of
 from crawler.parsers.html.visible import separate_boxes
 
 _SCRIPT_TYPES = ("", "module", "text/javascript", "application/javascript")
-_HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6", "dt")
 _PERMALINK_MARKS = frozenset("¶§#◆🔗⚓\uf0c1")  # the last is Font Awesome's link icon
 _SKIP_LINK = re.compile("skip|jump")
 _LOCATION = re.compile(
@@ -25,26 +25,26 @@ _ONLY_LOCATION = re.compile(
 class Anchors:
     """The `a` elements of a page."""
 
-    def __init__(self, nodes: list[LexborNode], *, ignore_nofollow: bool = False) -> None:
+    def __init__(self, nodes: list[Element], *, ignore_nofollow: bool = False) -> None:
         self.links: list[tuple[str, str]] = []  # as (href, text)
         self.translations: list[tuple[str, str]] = []  # as (hreflang, href)
         self.has_nofollow = False
         add = self.links.append
         for node in nodes:
-            attributes = node.attributes
-            if not (href := attributes.get("href")):
+            if not (href := node.attr("href")):
                 continue
-            text = node.text_lexbor().strip()
+            text = node.text.strip()
             if href[0] in "#j" and _is_local(href):
-                self._read_local(node, attributes, href, text)
+                self._read_local(node, href, text)
                 continue
-            if (before := node.prev) is not None and before.tag_id in INLINE_BOXES:
+            if isinstance(before := node.previous_sibling, Element) and before.tag in INLINE_BOXES:
                 separate_boxes(before, node)
-            if ("data-method" in attributes or "data-turbo-method" in attributes) and _submits(attributes):
+            attributes = node.attrs
+            if ("data-method" in attributes or "data-turbo-method" in attributes) and _submits(node):
                 continue
             if "rel" in attributes:
-                relations = (attributes["rel"] or "").lower()
-                if "alternate" in relations and (language := attributes.get("hreflang")):
+                relations = (node.attr("rel") or "").lower()
+                if "alternate" in relations and (language := node.attr("hreflang")):
                     self.translations.append((language, href))
                 if "nofollow" in relations and not ignore_nofollow:
                     self.has_nofollow = True
@@ -54,43 +54,43 @@ class Anchors:
                 href = href.partition("#")[0]
             add((href, text or _label(node)))
 
-    def _read_local(self, node: LexborNode, attributes: dict[str, str | None], href: str, text: str) -> None:
-        if href[0] == "j" or "onclick" in attributes:
-            self.links += [(url, text) for url in url_literals(f"{href};{attributes.get('onclick')}")]
+    def _read_local(self, node: Element, href: str, text: str) -> None:
+        if (onclick := node.attr("onclick")) is not None or href[0] == "j":
+            self.links += [(url, text) for url in url_literals(f"{href};{onclick}")]
         if text in _PERMALINK_MARKS:
             _remove_permalink(node, href)
-        elif "class" in attributes and _SKIP_LINK.search(attributes["class"] or ""):
-            node.decompose(recursive=False)
+        elif _SKIP_LINK.search(node.attr("class") or ""):
+            detach(node)
 
 
-def remove_controls(nodes: list[LexborNode]) -> None:
+def remove_controls(nodes: list[Element]) -> None:
     """Remove permalink marks and "Skip to content", for a caller that does not need the links."""
-    Anchors([node for node in nodes if (node.attrs.get("href") or "").startswith("#")])
+    Anchors([node for node in nodes if (node.attr("href") or "").startswith("#")])
 
 
 def _is_local(href: str) -> bool:
     return href.startswith(("#", "javascript:")) and not href.startswith(("#/", "#!/"))
 
 
-def _remove_permalink(link: LexborNode, href: str) -> None:
+def _remove_permalink(link: Element, href: str) -> None:
     """Remove the mark. Its target is the best anchor for the heading that it is in."""
-    heading = link.parent
+    heading = parent_of(link)
     if heading is not None and heading.tag == "span":
-        heading = heading.parent
-    if heading is not None and heading.tag in _HEADING_TAGS and href.startswith("#") and not heading.id:
+        heading = parent_of(heading)
+    if heading is not None and heading.tag in HEADINGS and href.startswith("#") and not heading.attr("id"):
         heading.attrs["id"] = unquote(href[1:])
-    link.decompose(recursive=False)
+    detach(link)
 
 
-def _submits(attributes: dict[str, str | None]) -> bool:
+def _submits(link: Element) -> bool:
     """Return whether Rails or Turbo would send this link as a POST or DELETE, like a form button."""
-    methods = attributes.get("data-method"), attributes.get("data-turbo-method")
+    methods = link.attr("data-method"), link.attr("data-turbo-method")
     return any(name.strip().lower() != "get" for name in methods if name)
 
 
-def _label(anchor: LexborNode) -> str:
-    images = (node.attrs.get("alt") for node in anchor.traverse() if node.tag == "img")
-    get = anchor.attributes.get
+def _label(anchor: Element) -> str:
+    images = (node.attr("alt") for node in anchor.select("img"))
+    get = anchor.attr
     return next(filter(None, images), "") or get("aria-label") or get("title") or ""
 
 
@@ -102,7 +102,7 @@ def embedded_links(outline: Outline, *, ignore_nofollow: bool) -> Iterator[tuple
         ("script", "src", "title"),
     ):
         for node in outline.rare[tag]:
-            get = node.attributes.get
+            get = node.attr
             if (href := get(address)) and (ignore_nofollow or "nofollow" not in (get("rel") or "").lower()):
                 yield href, get(label) or ""
 
@@ -111,12 +111,12 @@ def inline_scripts(outline: Outline) -> tuple[list[str], str]:
     """Return the code of each script in the page, and all its JSON-LD."""
     scripts, json_ld = [], []
     for node in outline.rare["script"]:
-        if node.first_child is not None:
-            kind = (node.attributes.get("type") or "").lower()
+        if len(node):
+            kind = (node.attr("type") or "").lower()
             if kind in _SCRIPT_TYPES:
-                scripts.append(node.text_lexbor())
+                scripts.append(node.text)
             elif kind == "application/ld+json":
-                json_ld.append(node.text_lexbor())
+                json_ld.append(node.text)
     return scripts, "\n".join(json_ld)
 
 

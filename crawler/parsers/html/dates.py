@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Element
 
 from crawler.parsers.fields import timestamp
 from crawler.parsers.html.maintext import MainContent
@@ -59,12 +59,16 @@ def shown_date(outline: Outline, main: MainContent, parse: Parse) -> int:
         _own_date(text[:EDGE], may_have_byline=True)
         or _own_date(text[max(EDGE, len(text) - EDGE) :])
         or _own_date(parse.aside[:EDGE])
-        or next(filter(None, (_footer_date(it.text_lexbor()[-4 * EDGE :]) for it in main.footers[-3:])), 0)
+        or next(filter(None, map(_footer_date, main.footers[-3:])), 0)
     )
 
 
+def _footer_date(footer: Element) -> int:
+    return _date_in(" ".join(footer.strings)[-4 * EDGE :])
+
+
 @lru_cache(maxsize=64)  # a site's pages share their footer
-def _footer_date(raw: str) -> int:
+def _date_in(raw: str) -> int:
     return _own_date(" ".join(raw.split()))
 
 
@@ -91,16 +95,15 @@ def _dates_in(text: str) -> Iterator[re.Match[str]]:
             yield match
 
 
-def _times(nodes: list[LexborNode], roots: list[LexborNode]) -> Iterator[str]:
+def _times(nodes: list[Element], roots: list[Element]) -> Iterator[str]:
     """Yield the values of `<time>` elements: those labelled as the page's first."""
-    kept = {root.mem_id for root in roots}
+    kept = set(roots)
     ranked = []
     for node in nodes[:50]:
-        attributes = node.attributes
-        labels = f"{attributes.get('class')} {attributes.get('itemprop')}".lower()
+        labels = f"{node.attr('class')} {node.attr('itemprop')}".lower()
         if is_inside(node, kept) or "datemodified" in labels or "entry-date" in labels or len(nodes) == 1:
             is_change = "modified" in labels or "updated" in labels
-            ranked.append((not is_change, attributes.get("datetime") or node.text_lexbor()))
+            ranked.append((not is_change, node.attr("datetime") or node.text))
     # Only the first two can be the page's own pair of dates. Later ones are those of comments or teasers.
     return (value for _, value in sorted(ranked[:2], key=lambda it: it[0]))
 

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import urljoin
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Element
 
 from crawler.parsers.fields import obey_robots
 from crawler.parsers.html.dates import DATE_TAGS
@@ -35,7 +35,7 @@ def read_head(outline: Outline, reading: Reading, *, agent: str) -> None:
         _read_link(node, reading)
 
     metadata = parse.metadata
-    titles = (node.text_lexbor().strip() for node in rare["title"] if not has_ancestor(node, "svg"))
+    titles = (node.text.strip() for node in rare["title"] if not has_ancestor(node, "svg"))
     parse.title = next(titles, "") or metadata.get("og:title", "")
     if metadata:
         # Put these first, so that the limit on the number of properties does not drop them.
@@ -46,7 +46,7 @@ def read_head(outline: Outline, reading: Reading, *, agent: str) -> None:
 
 
 def base_href(outline: Outline) -> str:
-    return next(filter(None, (node.attrs.get("href") for node in outline.rare["base"])), "")
+    return next(filter(None, (node.attr("href") for node in outline.rare["base"])), "")
 
 
 def base_url(url: str, href: str) -> str:
@@ -60,9 +60,9 @@ def base_url(url: str, href: str) -> str:
     return base if _HAS_FOLDERS.match(base) else url
 
 
-def _read_meta(node: LexborNode, reading: Reading, agent: str) -> None:
+def _read_meta(node: Element, reading: Reading, agent: str) -> None:
     parse = reading.parse
-    get = node.attributes.get
+    get = node.attr
     if not (value := get("content")):
         return
     name = (get("name") or get("property") or get("http-equiv") or "").strip().lower()
@@ -85,8 +85,8 @@ def _read_meta(node: LexborNode, reading: Reading, agent: str) -> None:
         parse.metadata[name] = value
 
 
-def _read_link(node: LexborNode, reading: Reading) -> None:
-    get = node.attributes.get
+def _read_link(node: Element, reading: Reading) -> None:
+    get = node.attr
     if (rel := get("rel")) == "stylesheet" or not (href := get("href")):  # most are style sheets
         return
     relations = (rel or "").lower().split()

@@ -1,11 +1,10 @@
 """Recognise a page that mainly leads to other pages: an index, an archive, a category, search results."""
 
 import re
-from itertools import chain, pairwise
+from itertools import pairwise
 from operator import itemgetter
 
 from crawler.parsers.html.layout import BREAK
-from crawler.parsers.html.outline import A, ancestors
 from crawler.parsers.html.reading import Reading
 from crawler.parsers.html.sections import TERM_LEVEL, Heading
 from crawler.parsers.links import Links
@@ -28,7 +27,9 @@ def read_listing(
     """
     parse = reading.parse
     # A link around several blocks has a line for each.
-    link_texts = set(map(str.strip, BREAK.join(set(map(itemgetter(1), anchors))).split(BREAK)))
+    link_texts = set(map(itemgetter(1), anchors))
+    if BREAK in "".join(link_texts):
+        link_texts = set(map(str.strip, BREAK.join(link_texts).split(BREAK)))
     link_texts.discard("")
     says_so = bool(_LISTING_TYPE.search(json_ld)) and not _ARTICLE_TYPE.search(json_ld)
     parse.is_listing = says_so or _is_mostly_links(parse.text, link_texts)
@@ -62,10 +63,8 @@ def _linked_sections(parse: Parse, headings: list[Heading], link_texts: set[str]
 
 
 def _href_of(heading: Heading) -> str | None:
-    for node in chain(heading.node.traverse(), ancestors(heading.node)):
-        if node.tag_id == A and "href" in (attributes := node.attributes):
-            return attributes["href"] or ""
-    return None
+    link = heading.node.select_one("a[href]") or heading.node.closest("a[href]")
+    return link.attr("href") if link else None
 
 
 def is_mostly_teasers(reading: Reading, links: Links) -> bool:

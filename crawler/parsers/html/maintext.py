@@ -5,22 +5,14 @@ chrome is set aside, where a search still finds it.
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Set
 from dataclasses import dataclass, field
 from itertools import accumulate, islice
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Element, Node
 
-from crawler.parsers.html.layout import BREAK, has_text, linked_size, text_size
-from crawler.parsers.html.outline import (
-    H1,
-    Outline,
-    ancestors,
-    container_of,
-    has_ancestor,
-    is_inside,
-    outermost,
-    tag_id,
-)
+from crawler.parsers.html.layout import detach, has_text, linked_size, text_size
+from crawler.parsers.html.outline import Outline, container_of, has_ancestor, is_inside, outermost, parent_of
 from crawler.parsers.html.regions import Purpose, classify
 
 # Sizes are in characters, without white space.
@@ -30,45 +22,44 @@ MIN_ARTICLE = 700
 MIN_PARAGRAPH = 60
 CLUTTERED = 2  # pieces of chrome. A page with this many probably has more that nothing marks as such.
 
-_Regions = list[tuple[LexborNode, Purpose]]
-_MAIN = tag_id("main")
+_Regions = list[tuple[Element, Purpose]]
 _MAY_BE_NAVIGATION = (Purpose.MENU, Purpose.HEADER, Purpose.SIDEBAR, Purpose.FOOTER)
 _NEVER_CHROME = (Purpose.MAIN, Purpose.NAVIGATION, Purpose.ARTICLE, Purpose.HEADER)
 
 
 @dataclass
 class MainContent:
-    roots: list[LexborNode]  # the elements with the page's own text, in order
-    aside: list[LexborNode] = field(default_factory=list)  # none of their text is in the roots
-    footers: list[LexborNode] = field(default_factory=list)  # wherever they are; they often have a date
+    roots: list[Element]  # the elements with the page's own text, in order
+    aside: list[Element] = field(default_factory=list)  # none of their text is in the roots
+    footers: list[Element] = field(default_factory=list)  # wherever they are; they often have a date
     is_marked: bool = False  # the page or a site rule says which part is the main one
 
 
-def main_content(body: LexborNode, outline: Outline, selector: str = "") -> MainContent:
+def main_content(body: Element, outline: Outline, selector: str = "") -> MainContent:
     """Use the CSS selector if it matches, and otherwise guess. This removes nodes from the tree."""
     # The regions before a <main>, often half of them, matter only if it turns out to be short.
-    start = next((index for index, node in enumerate(outline.regions) if node.tag_id == _MAIN), 0)
-    by_purpose: defaultdict[Purpose, list[LexborNode]] = defaultdict(list)
+    start = next((index for index, node in enumerate(outline.regions) if node.tag == "main"), 0)
+    by_purpose: defaultdict[Purpose, list[Element]] = defaultdict(list)
     for node, purpose in (regions := classify(outline.regions[start:])):
         by_purpose[purpose].append(node)
     footers = by_purpose[Purpose.FOOTER]
-    if selector and (chosen := outermost(body.css(selector))):
+    if selector and (chosen := outermost([body] if body.matches(selector) else body.select(selector))):
         return MainContent(chosen, [], footers, is_marked=True)
 
-    mains = [node for node in outermost(by_purpose[Purpose.MAIN]) if is_inside(node, (body.mem_id,))]
-    kept = {main.mem_id for main in mains}
-    h1s = [heading for heading in outline.headings if heading.tag_id == H1]
-    around_h1 = {it.mem_id for heading in h1s for it in ancestors(heading)}
+    mains = [node for node in outermost(by_purpose[Purpose.MAIN]) if is_inside(node, (body,))]
+    kept = set(mains)
+    h1s = [heading for heading in outline.headings if heading.tag == "h1"]
+    around_h1 = {it for heading in h1s for it in heading.ancestors}
     navigation = [it for it in by_purpose[Purpose.NAVIGATION] if is_inside(it, kept)] if mains else []
     for node in navigation:
-        node.decompose(recursive=False)
+        detach(node)
 
     content = MainContent(mains, [], footers, is_marked=True)
     is_long = has_text(mains, SHORT)
     if not is_long:  # the page has no main part, or that may not be all of its text
-        around_main = {it.mem_id for main in mains for it in ancestors(main)}
+        around_main = {it for main in mains for it in main.ancestors}
         regions = classify(outline.regions[:start]) + regions
-        regions = [it for it in regions if it[0].mem_id not in around_main]
+        regions = [it for it in regions if it[0] not in around_main]
         navigation += _drop_navigation(regions, body, kept, around_h1)
         if not has_text([body], 1):  # as on a contents page, or after an unclosed `nav`
             return MainContent(outermost(navigation) or [body], [], footers)
@@ -86,52 +77,54 @@ def main_content(body: LexborNode, outline: Outline, selector: str = "") -> Main
             _narrow(content, _around_paragraphs(content), h1s)
     if content.aside and content.aside[0] is body:
         for root in content.roots:
-            root.decompose(recursive=False)
+            detach(root)
     return content
 
 
 def _drop_navigation(
-    regions: _Regions, body: LexborNode, mains: set[int], around_h1: set[int]
-) -> list[LexborNode]:
+    regions: _Regions, body: Element, mains: Set[Node], around_h1: Set[Node]
+) -> list[Element]:
     dropped = []
-    page = (body.mem_id,)
+    page = (body,)
     for node, purpose in regions:
         is_certain = purpose is Purpose.NAVIGATION
-        if not is_certain and (purpose not in _MAY_BE_NAVIGATION or node.mem_id in around_h1):
+        if not is_certain and (purpose not in _MAY_BE_NAVIGATION or node in around_h1):
             continue
         if not is_inside(node, page) or (mains and is_inside(node, mains)):
             continue
         if is_certain or _is_navigation(node):
-            node.decompose(recursive=False)
+            detach(node)
             dropped.append(node)
     return dropped
 
 
-def _is_navigation(node: LexborNode) -> bool:
+def _is_navigation(node: Element) -> bool:
     size = text_size(node)
-    if node.tag == "footer" and size < SHORT and not has_ancestor(node, "article", "blockquote"):
+    if node.tag == "footer" and size < SHORT and not has_ancestor(node, "article, blockquote"):
         return True
     return _is_menu(node, size)
 
 
-def _is_menu(node: LexborNode, size: int) -> bool:
+def _is_menu(node: Element, size: int) -> bool:
     """The header of a teaser is mostly a link too, but it is a heading in an article."""
     if 2 * linked_size(node) <= size:
         return False
-    return not has_ancestor(node, "article") or node.css_first("h2, h3, h4") is None
+    return not has_ancestor(node, "article") or node.select_one("h2, h3, h4") is None
 
 
-def _set_chrome_aside(content: MainContent, regions: _Regions, around_h1: set[int], *, is_long: bool) -> None:
-    roots = {root.mem_id for root in content.roots}
+def _set_chrome_aside(
+    content: MainContent, regions: _Regions, around_h1: Set[Node], *, is_long: bool
+) -> None:
+    roots = set(content.roots)
     # Elements of one class are judged together: a page may be made of many small "widgets" or "reviews".
-    groups: defaultdict[tuple[Purpose, str | None, str], list[LexborNode]] = defaultdict(list)
+    groups: defaultdict[tuple[Purpose, str, str], list[Element]] = defaultdict(list)
     for node, purpose in regions:
-        if purpose not in _NEVER_CHROME and node.mem_id not in around_h1 and node.mem_id not in roots:
+        if purpose not in _NEVER_CHROME and node not in around_h1 and node not in roots:
             groups[purpose, *_first_class(node)].append(node)
     # Measuring the text takes a pass over it, so a lower bound is used for as long as that will do.
     left, is_exact = SHORT // 2 if is_long else 0, False
     for (purpose, *_), nodes in groups.items():
-        containers = roots.union([node.mem_id for node in nodes])  # a nested one is part of the outer one
+        containers: set[Node | None] = {*roots, *nodes}  # a nested one is part of the outer one
         sizes = [(node, text_size(node)) for node in nodes if container_of(node, containers) in roots]
         sizes = [(node, size) for node, size in sizes if size and _is_chrome(node, purpose, size)]
         total = sum(size for _, size in sizes)
@@ -141,34 +134,34 @@ def _set_chrome_aside(content: MainContent, regions: _Regions, around_h1: set[in
         if left >= 2 * total or (purpose is Purpose.COMMENTS and left - total > MIN_ARTICLE):
             left -= total
             for node, _ in sizes:
-                node.decompose(recursive=False)
+                detach(node)
                 content.aside.append(node)
 
 
-def _is_chrome(node: LexborNode, purpose: Purpose, size: int) -> bool:
+def _is_chrome(node: Element, purpose: Purpose, size: int) -> bool:
     if purpose is Purpose.MENU or (purpose is Purpose.SIDEBAR and _is_in_prose(node)):
         return _is_menu(node, size)
     if purpose is Purpose.FOOTER:
         return not has_ancestor(node, "blockquote")
     # A button in a heading opens a part of the page, such as the answer to a question.
-    return node.tag != "button" or not has_ancestor(node, "h1", "h2", "h3", "h4", "h5", "h6", "dt")
+    return node.tag != "button" or not has_ancestor(node, "h1, h2, h3, h4, h5, h6, dt")
 
 
-def _is_in_prose(node: LexborNode) -> bool:
+def _is_in_prose(node: Element) -> bool:
     """Return whether a sidebar is a box between paragraphs, as in a book, and not a column of the page."""
-    parent = node.parent
+    parent = parent_of(node)
     return parent is not None and (
         parent.tag in ("section", "article", "aside")
-        or "sect" in (parent.attributes.get("class") or "")
-        or any(sibling.tag == "p" for sibling in islice(parent.iter(), 50))
+        or "sect" in (parent.attr("class") or "")
+        or any(isinstance(it, Element) and it.tag == "p" for it in islice(parent, 100))
     )
 
 
-def _largest_article(content: MainContent, articles: list[LexborNode]) -> LexborNode | None:
+def _largest_article(content: MainContent, articles: list[Element]) -> Element | None:
     """Return the innermost article with most of the text, unless it is one post among others like it."""
     if not articles:
         return None
-    articles = [node for node in articles if is_inside(node, (content.roots[0].mem_id,))]
+    articles = [node for node in articles if is_inside(node, (content.roots[0],))]
     kinds = Counter(map(_first_class, articles))
     for node in reversed(articles):
         if kinds[_first_class(node)] == 1 and text_size(node) > MIN_ARTICLE and _has_most(node, content):
@@ -176,24 +169,27 @@ def _largest_article(content: MainContent, articles: list[LexborNode]) -> Lexbor
     return None
 
 
-def _has_most(node: LexborNode, content: MainContent) -> bool:
+def _has_most(node: Element, content: MainContent) -> bool:
     return 2 * text_size(node) > text_size(content.roots[0])
 
 
-def _first_class(node: LexborNode) -> tuple[str | None, str]:
-    return node.tag, (node.attributes.get("class") or "").partition(" ")[0].rstrip("0123456789")
+def _first_class(node: Element) -> tuple[str, str]:
+    return node.tag, (node.attr("class") or "").partition(" ")[0].rstrip("0123456789")
 
 
-def _around_paragraphs(content: MainContent) -> LexborNode | None:
+def _around_paragraphs(content: MainContent) -> Element | None:
     """Return the innermost element that has nearly all the paragraphs, and most of the text."""
     sizes = [
-        (node, size) for node in content.roots[0].css("p, pre") if (size := text_size(node)) > MIN_PARAGRAPH
+        (node, size)
+        for node in content.roots[0].select("p, pre")
+        if (size := text_size(node)) > MIN_PARAGRAPH
     ]
     total = sum(size for _, size in sizes)
     if total < MIN_ARTICLE:
         return None
-    candidates = list(ancestors(max(sizes, key=lambda it: it[1])[0]))
-    added = {parent.mem_id: 0 for parent in candidates}  # text that each has and the previous one lacks
+    candidates = [it for it in max(sizes, key=lambda it: it[1])[0].ancestors if isinstance(it, Element)]
+    # The text that each has and the previous one lacks.
+    added: dict[Node | None, int] = dict.fromkeys(candidates, 0)
     for node, size in sizes:
         added[container_of(node, added)] += size
     for parent, held in zip(candidates, accumulate(added.values()), strict=True):
@@ -202,17 +198,17 @@ def _around_paragraphs(content: MainContent) -> LexborNode | None:
     return None
 
 
-def _narrow(content: MainContent, node: LexborNode | None, h1s: list[LexborNode]) -> None:
+def _narrow(content: MainContent, node: Element | None, h1s: list[Element]) -> None:
     """Keep only this element and the page's heading."""
     root = content.roots[0]
-    if node is None or not is_inside(node.parent, (root.mem_id,)):
+    if node is None or not is_inside(node.parent, (root,)):
         return
-    heading = next((it for it in h1s if is_inside(it, (root.mem_id,))), None)
-    if heading is not None and not is_inside(heading, (node.mem_id,)):
-        if is_inside(node, (heading.mem_id,)) or (first := node.first_child) is None:
+    heading = next((it for it in h1s if is_inside(it, (root,))), None)
+    if heading is not None and not is_inside(heading, (node,)):
+        if is_inside(node, (heading,)):
             return
-        first.insert_before(heading, move=True)
-        heading.insert_after(BREAK)
-    node.decompose(recursive=False)
+        detach(heading)
+        node.insert(0, heading)
+    detach(node)
     content.aside.append(root)
     content.roots = [node]

@@ -3,11 +3,12 @@
 import re
 from typing import Self
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from turbohtml import Element, Node
+from w3lib.encoding import html_to_unicode
 
 from crawler.config import Config
 from crawler.config.site_rules import NO_RULE, SiteRule, SiteRules
-from crawler.parsers.fields import MAX_HEADINGS, MAX_TITLE, as_utf8
+from crawler.parsers.fields import MAX_HEADINGS, MAX_TITLE, decode
 from crawler.parsers.formats.javascript import url_literals
 from crawler.parsers.html import visible
 from crawler.parsers.html.anchors import (
@@ -21,14 +22,15 @@ from crawler.parsers.html.anchors import (
 from crawler.parsers.html.dates import page_date, shown_date
 from crawler.parsers.html.exclusions import remove_excluded
 from crawler.parsers.html.head import add_translation, base_href, base_url, read_head
-from crawler.parsers.html.layout import BREAK, lay_out, prose
+from crawler.parsers.html.layout import SOFT_HYPHEN, lay_out, mark_breaks
 from crawler.parsers.html.listings import is_mostly_teasers, read_listing
 from crawler.parsers.html.maintext import MainContent, main_content
 from crawler.parsers.html.outline import Outline, has_ancestor, is_inside
-from crawler.parsers.html.oversize import FEW_TAGS, first_tags, flatten, too_deep
+from crawler.parsers.html.oversize import first_tags
 from crawler.parsers.html.reading import Reading, RecentReadings
 from crawler.parsers.html.sections import Heading, read_headings, search_names
 from crawler.parsers.html.titles import Place, choose_title, place_of
+from crawler.parsers.html.tree import body_of, build_tree
 from crawler.parsers.links import Links
 from crawler.records import Content, Parse
 
@@ -36,14 +38,13 @@ MIN_STATIC_TEXT = 50  # characters: about the length of a "Loading..." placehold
 MAX_REDIRECT_TEXT = 200  # characters: enough for "If you are not redirected, click here"
 _CACHE_SIZE = 32 << 20  # bytes
 # XHTML allows `<script/>`. An HTML parser reads it as an open tag that contains the rest of the page.
-_SELF_CLOSED = re.compile(rb"<(script|style|title|textarea|iframe|a)(\s[^<>]*)?/>")
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|a)(\s[^<>]*)?/>")
 
 
 class HtmlParser:
-    def __init__(self, *, agent: str, max_tags: int, max_nesting: int, rules: SiteRules) -> None:
+    def __init__(self, *, agent: str, max_tags: int, rules: SiteRules) -> None:
         self._agent = agent.lower()
         self._max_tags = max_tags
-        self._max_nesting = max_nesting
         self._rules = rules
         self._recent = RecentReadings(_CACHE_SIZE)
 
@@ -52,7 +53,6 @@ class HtmlParser:
         return cls(
             agent=config["AGENT_NAME"],
             max_tags=config["PARSER_MAX_TAGS"],
-            max_nesting=config["PARSER_MAX_NESTING"],
             rules=SiteRules.from_settings(config),
         )
 
@@ -68,10 +68,9 @@ class HtmlParser:
         """The result is reused at other URLs, so it may depend only on the body and `context` above."""
         reading = Reading()
         parse = reading.parse
-        html, reading.encoding = as_utf8(content)
-        outline, body = self._outline(html, content, parse)
-        attributes = outline.root.attributes
-        parse.language = attributes.get("lang") or attributes.get("xml:lang") or ""
+        reading.encoding, html = html_to_unicode(content.content_type, content.body)
+        outline, body = self._outline(html, content, rule, parse)
+        parse.language = outline.root.attr("lang") or outline.root.attr("xml:lang") or ""
         read_head(outline, reading, agent=self._agent)
 
         # Links come from the whole page, so they are read before anything is removed from it.
@@ -87,12 +86,17 @@ class HtmlParser:
             return reading
 
         title = _selected_text(outline.root, rule.title) if rule.title else ""
-        not_for_snippets = _clean(outline, html, rule)
+        not_for_snippets = _clean(outline, rule)
         pictures = visible.describe_images(outline)
         main = main_content(body, outline, rule.content)
-        main.aside += not_for_snippets
+        aside = [*main.aside, *not_for_snippets]
+        alts = _descriptions(pictures, [*main.roots, *aside])
         headings = _read_text(main, body, outline, parse)
-        _add_pictures(pictures, main, parse)
+        parse.aside = lay_out(aside)[0]
+        if not parse.text:
+            parse.text = alts
+        elif alts:
+            parse.aside = f"{parse.aside}\n{alts}".lstrip()
         choose_title(parse, outline, headings, place, is_marked=main.is_marked)
         parse.title = title or parse.title or next(iter(parse.headings), "")
         read_listing(reading, headings, anchors.links, json_ld)
@@ -105,56 +109,34 @@ class HtmlParser:
             reading.is_shell = len(parse.text) < MIN_STATIC_TEXT and _is_shell(outline)
         return reading
 
-    def main_content(self, content: Content) -> tuple[list[LexborNode], str]:
+    def main_content(self, content: Content) -> tuple[list[Element], str]:
         """Return the elements that hold the page's main text, and the base URL of their links.
 
-        The tree has the separators of `layout` between its blocks, rows and cells.
+        Their text may have the separators of `layout`.
         """
-        html = as_utf8(content)[0]
-        outline, body = self._outline(html, content, Parse())
+        rule = self._rules.rule_for(content.url)
+        outline, body = self._outline(decode(content), content, rule, Parse())
         if body is None:
             return [], content.url
         remove_controls(outline.anchors)
-        rule = self._rules.rule_for(content.url)
-        _clean(outline, html, rule)
+        _clean(outline, rule)
         return main_content(body, outline, rule.content).roots, base_url(content.url, base_href(outline))
 
-    def _outline(self, html: bytes, content: Content, parse: Parse) -> tuple[Outline, LexborNode | None]:
+    def _outline(
+        self, html: str, content: Content, rule: SiteRule, parse: Parse
+    ) -> tuple[Outline, Element | None]:
         """Return the page's outline and its body."""
-        tree = self._tree(html, content, parse)
-        assert tree.root is not None  # HTML's rules give every input a root
-        outline = Outline(tree.root)
-        if visible.has_shadow_roots(outline):
-            tree = self._tree(visible.open_shadow_roots(html), content, parse)
-            assert tree.root is not None
-            outline = Outline(tree.root)
-        visible.place_streamed_parts(outline)
-        return outline, tree.body
-
-    def _tree(self, html: bytes, content: Content, parse: Parse) -> LexborHTMLParser:
         if _is_xhtml(content):
-            html = _SELF_CLOSED.sub(rb"<\1\2></\1>", html)
-        few = min(FEW_TAGS, self._max_tags)
-        if len(html) > few * len("<b>") and (count := html.count(b"<")) > few:
-            # Only the tags matter here, and Latin-1 is the fastest lossless way to decode and encode.
-            tags = html.decode("latin-1")
-            if (limited := self._within_limits(tags, count, parse)) is not tags:
-                html = limited.encode("latin-1")
-        return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
-
-    def _within_limits(self, html: str, tag_count: int, parse: Parse) -> str:
-        if tag_count > self._max_tags:
+            html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+        if len(html) > self._max_tags * len("<b>") and html.count("<") > self._max_tags:
             html = first_tags(html, self._max_tags)
             parse.problem = (
                 f"past a limit: only the first {self._max_tags:,} tags were read (PARSER_MAX_TAGS)"
             )
-        if too_deep(html, self._max_nesting):
-            html = flatten(html)
-            parse.problem = (
-                f"past a limit: nested more than {self._max_nesting:,} deep, so it was read without"
-                " its structure (PARSER_MAX_NESTING)"
-            )
-        return html
+        root = build_tree(html)
+        outline = Outline(root)
+        mark_breaks(root, rule.title)
+        return outline, body_of(root)
 
 
 def _is_xhtml(content: Content) -> bool:
@@ -183,35 +165,34 @@ def _resolve(reading: Reading, links: Links) -> Parse:
 
 def fragment_text(html: str, links: Links) -> str:
     """Return the text of an HTML fragment embedded in another format, and add its links to `links`."""
-    body = LexborHTMLParser(f"<body>{html}").body
-    if body is None:
+    html = html.encode(errors="replace").decode()  # a lone surrogate could not be stored
+    if (body := body_of(build_tree(f"<body>{html}"))) is None:
         return ""
     outline = Outline(body)
+    mark_breaks(body)
     links.extend(Anchors(outline.anchors).links)
-    _clean(outline, html.encode(errors="replace"), NO_RULE)
-    return lay_out([body], outline.code, [])[0]
+    _clean(outline, NO_RULE)
+    return lay_out([body])[0]
 
 
-def _selected_text(root: LexborNode, selector: str) -> str:
-    texts = (node.text_lexbor().strip() or node.attrs.get("content") for node in root.css(selector))
+def _selected_text(root: Element, selector: str) -> str:
+    texts = (node.text.strip() or node.attr("content") for node in root.select(selector))
     return next(filter(None, texts), "")
 
 
-def _clean(outline: Outline, html: bytes, rule: SiteRule) -> list[LexborNode]:
+def _clean(outline: Outline, rule: SiteRule) -> list[Node]:
     """Leave only visible text that may be searched. Return the parts that are barred from snippets."""
     visible.remove_hidden(outline)
-    not_for_snippets = remove_excluded(outline, html, rule.drop)
+    not_for_snippets = remove_excluded(outline, rule.drop)
     visible.separate_words(outline)
     return not_for_snippets
 
 
-def _read_text(main: MainContent, body: LexborNode, outline: Outline, parse: Parse) -> list[Heading]:
-    """Fill in the text, the aside, the headings and the sections. Return the sections' headings."""
-    if main.aside:
-        parse.aside = prose(BREAK.join([node.text() for node in main.aside]))
+def _read_text(main: MainContent, body: Element, outline: Outline, parse: Parse) -> list[Heading]:
+    """Fill in the text, the headings and the sections. Return the sections' headings."""
     headings = read_headings(outline.headings[:MAX_HEADINGS])
     nodes = [heading.node for heading in headings]
-    parse.text, starts = lay_out(main.roots, outline.code, nodes)
+    parse.text, starts = lay_out(main.roots, nodes)
     # An `h1` often stands in the page's header, outside the main text.
     parse.headings = [
         name
@@ -227,20 +208,15 @@ def _read_text(main: MainContent, body: LexborNode, outline: Outline, parse: Par
     return headings
 
 
-def _is_in_header(node: LexborNode, body: LexborNode) -> bool:
-    return is_inside(node, (body.mem_id,)) and not has_ancestor(node, "nav")
+def _is_in_header(node: Element, body: Element) -> bool:
+    return is_inside(node, (body,)) and not has_ancestor(node, "nav")
 
 
-def _add_pictures(pictures: list[tuple[LexborNode, str]], main: MainContent, parse: Parse) -> None:
-    """Add the pictures' descriptions to the aside, or make them the text of a page that has no other."""
-    if not pictures:
-        return
-    roots = {root.mem_id for root in main.roots + main.aside}
-    if alts := prose(BREAK.join(dict.fromkeys(alt for node, alt in pictures if is_inside(node, roots)))):
-        if parse.text:
-            parse.aside = f"{parse.aside}\n{alts}".lstrip()
-        else:
-            parse.text = alts
+def _descriptions(pictures: list[tuple[Element, str]], roots: list[Node]) -> str:
+    """Return the descriptions of the pictures that are in these parts, one to a line."""
+    kept = set(roots)
+    alts = (" ".join(alt.replace(SOFT_HYPHEN, "").split()) for node, alt in pictures if is_inside(node, kept))
+    return "\n".join(dict.fromkeys(filter(None, alts)))
 
 
 def _is_shell(outline: Outline) -> bool:

@@ -4,9 +4,7 @@ import re
 from enum import IntEnum, auto
 from functools import lru_cache
 
-from selectolax.lexbor import LexborNode
-
-from crawler.parsers.html.outline import tag_id
+from turbohtml import Element
 
 
 class Purpose(IntEnum):  # a plain `Enum` is slow to hash
@@ -31,7 +29,6 @@ _BY_TAG = {
     **dict.fromkeys(("nav", "search"), Purpose.NAVIGATION),
     **dict.fromkeys(("form", "dialog", "button"), Purpose.CHROME),
 }
-_BY_TAG_ID = {tag_id(tag): purpose for tag, purpose in _BY_TAG.items()}
 _BY_ROLE = {
     "main": Purpose.MAIN,
     "banner": Purpose.HEADER,
@@ -56,7 +53,6 @@ _BY_WORD = {
 }
 _STRONGEST_FIRST = (Purpose.COMMENTS, Purpose.CHROME, Purpose.FOOTER, Purpose.SIDEBAR)
 _CERTAIN = (Purpose.MAIN, Purpose.NAVIGATION)
-_TELLING_ATTRIBUTES = frozenset({"role", "itemprop", "id", "hidden", "style"})
 _ARTICLE_NAME = re.compile(r"(?<![a-z])(?:article|entry|post|story|blog)[-_]*(?:body|content|text)(?![\w-])")
 _GENERATED_NAVIGATION = frozenset({"navheader", "navfooter"})  # DocBook: the names of neighbouring pages
 _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -69,22 +65,22 @@ _RESPONSIVE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid)")  # shown a
 _NOT_DISPLAYED = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 
 
-def classify(nodes: list[LexborNode]) -> list[tuple[LexborNode, Purpose]]:
+def classify(nodes: list[Element]) -> list[tuple[Element, Purpose]]:
     """Return each node that is not plain content, with its purpose."""
     found = []
     for node in nodes:
-        attributes = node.attributes
-        purpose = _by_class(node.tag_id, attributes.get("class"))
-        if not _TELLING_ATTRIBUTES.isdisjoint(attributes):
-            purpose = _by_attributes(node, attributes, purpose)
+        classes = node.attr("class")
+        purpose = _by_class(node.tag, classes)
+        if len(node.attrs) > (classes is not None):  # most have no other attribute
+            purpose = _by_attributes(node, purpose)
         if purpose is not None:
             found.append((node, purpose))
     return found
 
 
 @lru_cache(maxsize=8192)
-def _by_class(tag: int, classes: str | None) -> Purpose | None:
-    by_tag = _BY_TAG_ID.get(tag)
+def _by_class(tag: str, classes: str | None) -> Purpose | None:
+    by_tag = _BY_TAG.get(tag)
     if not classes or by_tag in _CERTAIN:
         return by_tag
     if classes in _GENERATED_NAVIGATION:
@@ -114,17 +110,15 @@ def _words(name: str) -> list[str]:
     return " ".join(_WORD.findall(name)).lower().split()
 
 
-def _by_attributes(
-    node: LexborNode, attributes: dict[str, str | None], by_class: Purpose | None
-) -> Purpose | None:
-    get = attributes.get
+def _by_attributes(node: Element, by_class: Purpose | None) -> Purpose | None:
+    get = node.attr
     if (role := get("role")) in _BY_ROLE and by_class is not Purpose.MAIN:
         return _BY_ROLE[role]
     if by_class in _CERTAIN:
         return by_class
     if get("itemprop") == "articleBody":
         return Purpose.ARTICLE
-    if "hidden" in attributes or ("style" in attributes and _NOT_DISPLAYED.search(get("style") or "")):
+    if get("hidden") is not None or ((style := get("style")) and _NOT_DISPLAYED.search(style)):
         return by_class if get("hidden") == "until-found" or by_class is Purpose.ARTICLE else Purpose.CHROME
     # A section's id is made from its heading, and a manual may well have one called "Cookies".
     if (

@@ -83,10 +83,10 @@ def _site_names(parse: Parse, outline: Outline, host: str) -> Iterator[str]:
     yield parse.metadata.get("application-name", "")
     yield host
     for node in outline.rare["link"]:
-        get = node.attributes.get
+        get = node.attr
         if get("rel") in ("search", "home"):
             yield (get("title") or "").partition(" (")[0]
     for node in outline.anchors[:_LOGO_LINKS]:
-        get = node.attributes.get
+        get = node.attr
         if (href := get("href")) == "/" or get("rel") == "home" or (href or "").endswith(f"{host}/"):
-            yield node.text_lexbor()
+            yield node.text

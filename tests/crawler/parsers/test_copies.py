@@ -44,7 +44,7 @@ def test_a_copy_is_parsed_as_if_it_came_first(body):
 def test_a_copy_builds_no_tree(monkeypatch):
     parsers = Parsers.from_settings(defaults())
     parsers.parse(Content("http://a.test/en/page", BODIES[0].encode(), "text/html"))
-    monkeypatch.delattr(page, "LexborHTMLParser")
+    monkeypatch.delattr(page, "build_tree")
     parse = parsers.parse(Content("http://a.test/de/page", BODIES[0].encode(), "text/html"))
     assert parse.targets == ["http://a.test/de/next", "http://a.test/de/page?page=2"]
 
