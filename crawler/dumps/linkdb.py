@@ -9,7 +9,7 @@ from crawler.dumps.selection import Dump, DumpFilter, DumpOptions, is_shown, spe
 from crawler.store.layout import CrawlDir
 from crawler.store.linkdb import LINKDB, SOURCES, LinkDb
 from crawler.store.partitions import WHOLE, Partition, cut
-from crawler.store.sql import connect, literals, rows
+from crawler.store.sql import connect, literals, rows, scan, temp_table
 from crawler.store.task import Dataset, Task
 
 _LINKS = "(SELECT target AS url, source AS from_url, anchor FROM linkdb)"
@@ -18,6 +18,7 @@ _LINE = f"concat('fromUrl: ', from_url, ' anchor: ', {as_line('anchor')})"
 _INLINKS = Dataset("inlinks")
 #: A partition takes this many links for each URL of PARTITION_SIZE. Smaller ones would need too many files.
 _LINKS_PER_URL = 5
+_SAMPLES_PER_PARTITION = 1000
 
 
 def read_inlinks(path: Path, url: str, config: Config) -> tuple[dict[str, Any], str]:
@@ -47,10 +48,13 @@ def _partitions(db: LinkDb, config: Config) -> list[Partition]:
     size = _LINKS_PER_URL * config["PARTITION_SIZE"]
     if db.size(LINKDB) <= size:
         return [WHOLE]
-    weighted = f"""
-        SELECT target, 1 FROM {db.layers(LINKDB)} WHERE target IS NOT NULL
-        UNION ALL SELECT source, {db.size(LINKDB) // max(1, db.size(SOURCES))} FROM {db.layers(SOURCES)}
-    """
+    step = 1 + size // _SAMPLES_PER_PARTITION
+    sampled = f"{scan(db.files_of(LINKDB), {})} WHERE file_row_number % {step} = 0 AND target IS NOT NULL"
+    targets = temp_table(
+        db.sql, "sampled_targets", f"SELECT target, count(*) * {step} FROM {sampled} GROUP BY 1"
+    )
+    links_per_source = db.size(LINKDB) // max(1, db.size(SOURCES))
+    weighted = f"FROM {targets} UNION ALL SELECT source, {links_per_source} FROM {db.layers(SOURCES)}"
     return cut(db.sql, weighted, 2 * size)
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from crawler.config import Config
 from crawler.dumps.formats import Format
-from crawler.store.crawldb import CrawlDb
+from crawler.store.crawldb import PAGES, CrawlDb
 from crawler.store.job import Job
-from crawler.store.sql import Connection, check_pattern, literal, temp_table
+from crawler.store.sql import Connection, check_pattern, count_rows, literal, temp_table
 from crawler.store.task import Dataset, Task
 from crawler.store.url_labels import labelled_urls
 from crawler.urls.normalize import Normalizer
@@ -39,8 +39,7 @@ class DumpFilter:
         """`crawldb` need not exist. `also_hide` is a query of more URLs that need a label."""
         check_pattern(sql, options.regex, "-regex")
         queries = [also_hide] if also_hide and not options.all_pages else []
-        if not options.all_pages and CrawlDb.exists(crawldb):
-            CrawlDb(crawldb, sql)
+        if not options.all_pages and CrawlDb.exists(crawldb) and _may_have_labels(CrawlDb(crawldb, sql)):
             queries.append(f"SELECT url FROM {labelled_urls(sql)} WHERE labels != []")
         self._hidden = temp_table(sql, "hidden_urls", " UNION ".join(queries)) if queries else None
         self.hides_urls = self._hidden is not None and self._hidden.rows > 0
@@ -53,6 +52,11 @@ class DumpFilter:
         """Give each partition its hidden URLs, for `is_shown`."""
         if self.hides_urls:
             job.send(_HIDDEN, f"FROM {self._hidden}", to="url")
+
+
+def _may_have_labels(db: CrawlDb) -> bool:
+    """Every label comes from a login or a stored page. Those are much quicker to check than all URLs."""
+    return bool(db.manifest.labels) or count_rows(db.sql, f"{db.layers(PAGES)} WHERE access != ''") > 0
 
 
 def is_shown(task: Task, column: str) -> str:

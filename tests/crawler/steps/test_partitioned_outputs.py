@@ -9,6 +9,7 @@ import pytest
 from crawler.store.crawldb import CrawlDb
 from crawler.store.linkdb import LinkDb
 from tests.support.crawls import fetched
+from tests.support.dask import DaskCluster
 from tests.support.graphs import ADDRESSES, CUT, random_records, tables
 from tests.support.steps import write
 
@@ -90,3 +91,20 @@ def test_dumps(steps, options):
         assert ".test/" in cut.read_text()
         # The crawldb's column `via` may still name it.
         assert "secret" not in cut.read_text() or (name == "readdb" and options)
+
+
+def test_on_dask(steps, two_crawls, tmp_path):
+    def results(name, options):
+        steps(f"mergedb {name}/db a b {options}")
+        steps(f"linkrank {name}/db -reset {options}")
+        steps(f"mergelinkdb {name}/linkdb a b -s MAX_INLINKS=3 {options}")
+        steps(f"readlinkdb {name}/linkdb -dump {name}/links {options}")
+        steps(f"mergesegs {name}/segments a/segments b/segments {options}")
+        dumped = Path(name, "links/part-00000").read_text()
+        return tables(CrawlDb, Path(name, "db")), dumped, records_by_slice(steps, f"{name}/segments")
+
+    with DaskCluster(tmp_path / "dask") as cluster:
+        cluster.add_worker("one", threads=2)
+        assert results("cut", f"-s PARTITION_SIZE=20 -s DASK_ADDRESS={cluster.address}") == results(
+            "whole", ""
+        )
