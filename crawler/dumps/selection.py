@@ -46,7 +46,11 @@ class DumpFilter:
         #: The SQL condition that `url` matches the pattern.
         self.matches = f"regexp_matches(url, {literal(options.regex)})" if options.regex else "true"
         #: The SQL condition that `url` is selected.
-        self.condition = self.matches + (f" AND url NOT IN (FROM {self._hidden})" if self.hides_urls else "")
+        self.condition = f"{self.matches} AND {self.allows('url')}"
+
+    def allows(self, column: str) -> str:
+        """Return the SQL condition that the URL in a column is not hidden."""
+        return f"{column} NOT IN (FROM {self._hidden})" if self.hides_urls else "true"
 
     def send_hidden(self, job: Job) -> None:
         """Give each partition its hidden URLs, for `is_shown`."""
