@@ -19,10 +19,10 @@ import msgspec
 from crawler.config import Config
 from crawler.config.plugins import build
 from crawler.cycle.indexing import MidwayIndexer
-from crawler.parsers.process import start_module
 from crawler.parsers.wire import LENGTH, frame
 from crawler.store.crawldb import PAGES, CrawlDb
 from crawler.store.layout import CrawlDir
+from crawler.tasks.spawn import start_module
 
 logger = logging.getLogger(__name__)
 

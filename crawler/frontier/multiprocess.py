@@ -21,10 +21,10 @@ from crawler.errors import CobnutError
 from crawler.fetch.delay import usual_delay
 from crawler.frontier.base import Job
 from crawler.frontier.local import LocalFrontier
-from crawler.parsers.pool import cores
-from crawler.parsers.process import start_module
 from crawler.parsers.wire import LENGTH, frame
 from crawler.records import Outcome, Task
+from crawler.tasks.machine import cores
+from crawler.tasks.spawn import start_module
 
 Message = TypeVar("Message")
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,13 +18,14 @@ from crawler.spiders.arguments import TRUTHS, apply_remembered, named, one_of, s
 from crawler.spiders.coordinator import CoordinatingSpider
 from crawler.store.layout import CrawlDir
 from crawler.store.sql import plain_errors
+from crawler.tasks import with_checked_workers
 from crawler.urls.rules import Scope
 
 
 class SiteSpider(CoordinatingSpider):
     name = "site"
     arguments = ("seeds", "dir", "depth", "topn", "adddays", "refresh", "scope", "filter")
-    setting_arguments = CoordinatingSpider.setting_arguments | {"index": "INDEX_URL"}
+    setting_arguments = CoordinatingSpider.setting_arguments | {"index": "INDEX_URL", "dask": "DASK_ADDRESS"}
 
     summary: Summary | None = None
     _run: Run | None = None
@@ -52,6 +54,8 @@ class SiteSpider(CoordinatingSpider):
 
     async def work(self) -> Exit:
         self.parsers.start()
+        check_workers = partial(with_checked_workers, indexes=bool(self.config["INDEXER"]))
+        self.config = await self.step(check_workers, self.config, [self.options.crawl.path])
         self._run = run = await self.step(Run.begin, self.options, self.config, self.resources)
         early = indexing_early(run.db, self.config, self._counts) if run.indexes_early else nullcontext()
         async with early, serving_requests(self.step, run.db, self.config):
