@@ -12,6 +12,8 @@ class BadUrl(ValueError):
     """The message is a phrase to put after the URL, such as "is not a valid URL"."""
 
 
+# An escape that normalising leaves alone: in capitals, and not of a letter, a digit or one of `-._~`.
+_ESCAPE = "%(?!2[DE]|3[0-9]|[46][1-9A-F]|[57][0-9A]|5F|7E)[0-9A-F]{2}"
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 # Most URLs are already in standard form, and this check is much faster than parsing them.
 is_standard = re.compile(
@@ -19,7 +21,7 @@ is_standard = re.compile(
     (?:(?:(?!xn--)[a-z0-9_-]++\.)*+(?!xn--)[a-z][a-z0-9_-]*+|{_OCTET}(?:\.{_OCTET}){{3}})
     (?::(?!443/)(?:[1-9][0-9]{{2,3}}|[1-5][0-9]{{4}}))?
     (?:/(?!\.)[A-Za-z0-9._~!$&'()*+,;=:@-]*+)++
-    (?:\?[A-Za-z0-9._~!$&()*+,;=:@/?-]++)?""",
+    (?:\?(?:[A-Za-z0-9._~!$&()*+,;=:@/?-]++|{_ESCAPE})++)?""",
     re.VERBOSE,
 ).fullmatch
 

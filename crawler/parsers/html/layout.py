@@ -32,8 +32,8 @@ _OTHER_BLOCKS = (
     *("table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption", "ol", "menu", "dir", "blockquote"),
     *("form", "fieldset", "legend", "button", "textarea", "search", "dialog", "center", "hgroup"),
 )
-_BLOCKS = frozenset(("body", *_PLAIN_BLOCKS, *_OTHER_BLOCKS, *CODE))
-_BREAKING = _BLOCKS | {"br"}
+_BREAKING = frozenset(("br", *_PLAIN_BLOCKS, *_OTHER_BLOCKS, *CODE))
+_HOLDS_BLOCKS = _BREAKING.union(("html", "body")).difference(HEADINGS, CODE)
 _ONLY_START_A_LINE = ("br", "hr", "tr", "td", "th")
 _READ_AS_WRITTEN = ",".join(("a", *HEADINGS, *CODE))
 _parent = attrgetter("parent")
@@ -46,13 +46,17 @@ def mark_breaks(root: Element, selector: str = "") -> None:
     Those are the blocks in an inline element, after which turbohtml does not end the line, and the blocks in
     elements whose `text` is read: links, headings, code, and those that match `selector`.
     """
-    read_as_written = f"{_READ_AS_WRITTEN},{selector}" if selector else _READ_AS_WRITTEN
-    for parent in set(map(_parent, root.iter_elements(_BREAKING))) - {root}:
-        if parent.tag not in _BLOCKS or parent.closest(read_as_written):
-            for node in [it for it in parent if isinstance(it, Element) and it.tag in _BREAKING]:
-                node.insert_before(Text(BREAK))
-                if node.tag not in _ONLY_START_A_LINE:
-                    node.insert_after(Text(BREAK))
+    found: set[Node] = set()
+    for parent in set(map(_parent, root.iter_elements(_BREAKING))):
+        if parent.tag not in _HOLDS_BLOCKS:
+            found.update(parent.select("*") if parent.closest(_READ_AS_WRITTEN) else parent)
+    for parent in root.select(selector) if selector else ():
+        found.update(parent.select("*"))
+    for node in found:
+        if isinstance(node, Element) and node.tag in _BREAKING:
+            node.insert_before(Text(BREAK))
+            if node.tag not in _ONLY_START_A_LINE:
+                node.insert_after(Text(BREAK))
 
 
 def lay_out(roots: Sequence[Node], headings: Sequence[Element] = ()) -> tuple[str, dict[int, int]]:

@@ -111,21 +111,22 @@ def _words(name: str) -> list[str]:
 
 
 def _by_attributes(node: Element, by_class: Purpose | None) -> Purpose | None:
-    get = node.attr
-    if (role := get("role")) in _BY_ROLE and by_class is not Purpose.MAIN:
+    attributes = node.attrs  # asking whether it has one is much cheaper than reading one
+    if "role" in attributes and (role := node.attr("role")) in _BY_ROLE and by_class is not Purpose.MAIN:
         return _BY_ROLE[role]
     if by_class in _CERTAIN:
         return by_class
-    if get("itemprop") == "articleBody":
+    if "itemprop" in attributes and node.attr("itemprop") == "articleBody":
         return Purpose.ARTICLE
-    if get("hidden") is not None or ((style := get("style")) and _NOT_DISPLAYED.search(style)):
-        return by_class if get("hidden") == "until-found" or by_class is Purpose.ARTICLE else Purpose.CHROME
+    if "hidden" in attributes or ("style" in attributes and _NOT_DISPLAYED.search(node.attr("style") or "")):
+        is_kept = node.attr("hidden") == "until-found" or by_class is Purpose.ARTICLE
+        return by_class if is_kept else Purpose.CHROME
     # A section's id is made from its heading, and a manual may well have one called "Cookies".
     if (
         by_class is None
-        and (name := get("id"))
+        and "id" in attributes
         and node.tag != "section"
-        and "sect" not in (get("class") or "")
+        and "sect" not in (node.attr("class") or "")
     ):
-        return _by_name(name)
+        return _by_name(node.attr("id") or "")
     return by_class
