@@ -31,7 +31,9 @@ def url_literals(code: str) -> Iterator[str]:
     end = 0
     for start in sorted(_possible_starts(code)):
         if start >= end and (match := _LITERAL.match(code, start)):
-            url, end = match[2].replace("\\/", "/"), match.end()
+            end = match.end()
+            # JSON within a string has its quotes escaped, so a backslash comes before the closing one.
+            url = match[2].replace("\\/", "/").replace("\\u0026", "&").rstrip("\\")
             joined = code[max(0, start - 8) : start].rstrip().endswith(("+", "+="))
             if not joined and "://www.w3.org/" not in url:  # those are XML namespaces
                 yield url

@@ -18,6 +18,11 @@ def test_searching_for_schemes_and_extensions_finds_what_trying_every_quote_does
     assert found == [list(url_literals(code)) for code in scripts]
 
 
+def test_a_url_in_json_within_a_string_loses_its_escapes():
+    code = r'push("{\"a\":\"https://a.test/b.html\",\"c\":\"https:\/\/a.test\/d?e=1\u0026f=2\"}")'
+    assert list(url_literals(code)) == ["https://a.test/b.html", "https://a.test/d?e=1&f=2"]
+
+
 @pytest.mark.parametrize("piece", [".html?", ".html'", "a.", "'http:", '.php" '])
 def test_a_repetitive_script_takes_linear_time(piece):
     began = time.process_time()
