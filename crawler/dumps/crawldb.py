@@ -43,7 +43,7 @@ def dump_crawldb(
         has_status = f"status = {literal(status)}" if status else "true"
         if top_n is None:
             with open_dump(config, db, partitions_of(db, URLS, config), out, form) as dump:
-                selection.send_hidden(dump.job)
+                selection.send_hidden(dump.job, "SELECT url, via FROM url_states")
                 count = dump.write(_dumped, f"{selection.matches} AND {has_status}", form, order="dumped.url")
         else:
             order, condition = "dumped.score DESC, dumped.url", f"{selection.condition} AND {has_status}"
@@ -56,7 +56,9 @@ def dump_crawldb(
 
 def _dumped(task: Task, condition: str, form: Format) -> str:
     task.open(CrawlDb)
-    query = _records(f"{condition} AND {is_shown(task, 'url')}", task.config)
+    records = _records(f"{condition} AND {is_shown(task, 'url')}", task.config)
+    # A public page may have been found through a hidden one.
+    query = f"SELECT * REPLACE (if({is_shown(task, 'via')}, via, NULL) AS via) FROM ({records})"
     as_text = f"SELECT url, concat(url, chr(9), text) AS text FROM ({_with_text(query)})"
     return as_text if form is Format.TEXT else query
 

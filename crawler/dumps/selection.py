@@ -52,10 +52,16 @@ class DumpFilter:
         """Return the SQL condition that the URL in a column is not hidden."""
         return f"{column} NOT IN (FROM {self._hidden})" if self.hides_urls else "true"
 
-    def send_hidden(self, job: Job) -> None:
-        """Give each partition its hidden URLs, for `is_shown`."""
+    def send_hidden(self, job: Job, mentions: str = "") -> None:
+        """Give each partition its hidden URLs, for `is_shown`.
+
+        `mentions` is a query of URLs, each with another that its record names.
+        """
         if self.hides_urls:
-            job.send(_HIDDEN, f"FROM {self._hidden}", to="url")
+            hidden = f"SELECT url AS place, url FROM {self._hidden}"
+            if mentions:
+                hidden += f" UNION FROM ({mentions}) AS named (place, url) WHERE NOT {self.allows('url')}"
+            job.send(_HIDDEN, hidden, to="place")
 
 
 def _may_have_labels(db: CrawlDb) -> bool:
@@ -65,7 +71,7 @@ def _may_have_labels(db: CrawlDb) -> bool:
 
 def is_shown(task: Task, column: str) -> str:
     """Return the SQL condition that a URL of the task's partition is not hidden."""
-    return f"{column} NOT IN (FROM {task.read(_HIDDEN)})" if task.count(_HIDDEN) else "true"
+    return f"{column} NOT IN (SELECT url FROM {task.read(_HIDDEN)})" if task.count(_HIDDEN) else "true"
 
 
 def spellings(url: str, config: Config) -> list[str]:

@@ -18,7 +18,6 @@ from crawler.store.partitions import cut
 from crawler.store.sql import (
     TempTable,
     connect,
-    count_rows,
     temp_table,
 )
 from crawler.store.task import Dataset, Task
@@ -96,7 +95,7 @@ def _fill_from_crawldb(db: CrawlDb, seeds: TempTable) -> None:
 def add_seeds(db: CrawlDb, seeds: str, config: Config) -> int:
     """Add distinct seeds. The relation has `url` and `seed_score`, and may have other columns of `urls`."""
     rows = _seed_rows(seeds, config, clock.now(), overwrite=False)
-    return db.add(URLS, rows, distinct=True, expected=count_rows(db.sql, seeds))
+    return db.add(URLS, rows, distinct=True)
 
 
 def _seed_rows(seeds: str, config: Config, now: int, *, overwrite: bool) -> str:

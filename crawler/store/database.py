@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import msgspec
 
 from crawler.errors import InputError
-from crawler.store import batching, files
+from crawler.store import files
 from crawler.store.partitions import WHOLE, Partition, cut
 from crawler.store.sql import (
     Connection,
@@ -29,6 +29,8 @@ _MANIFEST = "manifest.json"
 # and makes the cost of an update proportional to its own size, not to the table's.
 _GROWTH = 3
 _SMALL_LAYER = 2_000
+#: Rows that one query merges.
+_BATCH_ROWS = 1_000_000
 
 
 class DataFile(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -143,31 +145,18 @@ class Database(Generic[State]):
                 database.commit()
             yield database
 
-    def add(self, table: Table, query: str, *, distinct: bool = False, expected: int = 0) -> int:
+    def add(self, table: Table, query: str, *, distinct: bool = False) -> int:
         """Add a query's rows as a new layer, and return their number. Missing columns are NULL.
 
-        Set `distinct` if no two rows share a key, to skip combining them.
+        Set `distinct` if no two rows share a key, to skip combining them. For many rows, use a job.
         """
-        rows = table.combined(table.conformed(query)) if table.merges and not distinct else query
-        with self.staging(table, [rows], expected=expected) as staged:
-            self.add_staged(staged)
-            return staged.count
-
-    @contextmanager
-    def staging(self, table: Table, queries: Sequence[str], *, expected: int = 0) -> Iterator[Staged]:
-        """Store the rows of some queries for `add_staged`. The queries must share no key.
-
-        With several queries, or many `expected` rows, the rows are written straight to files. Otherwise they
-        stay in memory, since they will probably be merged with an older layer.
-        """
-        if len(queries) > 1 or expected > batching.ROWS:
-            layer = self._write(table, queries)
-            yield Staged(table, self._scan(table, layer), _rows(layer), layer)
-            self._delete_unused(it.file for it in layer)
-        else:
-            rows = temp_table(self.sql, f"new_{table.name}", table.conformed(queries[0]))
-            yield Staged(table, rows, rows.rows, [])
-            drop_temp_tables(self.sql, rows)
+        query = table.conformed(query)
+        if table.merges and not distinct:
+            query = table.combined(query)
+        rows = temp_table(self.sql, f"new_{table.name}", query)
+        self.add_staged(Staged(table, rows, rows.rows, []))
+        drop_temp_tables(self.sql, rows)
+        return rows.rows
 
     def adopt(self, table: Table, written: Iterable[tuple[Path, int, Partition]]) -> Staged:
         """Move in sorted files that share no key. Each comes with its number of rows and its partition."""
@@ -184,7 +173,7 @@ class Database(Generic[State]):
             merged.insert(0, kept.pop())
             size += _rows(merged[0])
         if merged or not layer:
-            partitions = self._cut(table, [*merged, layer], batching.ROWS)
+            partitions = self._cut(table, [*merged, layer], _BATCH_ROWS)
             queries = []
             for partition in partitions:
                 within = partition.condition(table.key)
@@ -255,7 +244,7 @@ class Database(Generic[State]):
 
     def key_ranges(self, table: Table) -> list[str]:
         """Return conditions for `query` that split a table into batches."""
-        return [it.condition(table.key) for it in self.partitions(table, batching.ROWS)]
+        return [it.condition(table.key) for it in self.partitions(table, _BATCH_ROWS)]
 
     def look_up(self, table: Table, keys: str) -> str:
         """Return a query of the rows whose key is in a relation. Only the key column is read in full."""

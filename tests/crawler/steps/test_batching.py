@@ -1,11 +1,11 @@
-"""Large tables are worked on in batching. That changes no result."""
+"""Large tables are worked on in batches. That changes no result."""
 
 import json
 import random
 from pathlib import Path
 
 from crawler.config.load import load_config
-from crawler.store import batching
+from crawler.store import database
 from crawler.store.crawldb import CrawlDb
 from crawler.store.sql import connect
 from tests.support.crawls import ended, fetched
@@ -45,10 +45,10 @@ def test_pieces_give_what_the_whole_gives(steps, monkeypatch):
         return updated, links(f"{name}.links"), state(f"{name}.merged"), state(name)
 
     whole = results("whole")
-    monkeypatch.setattr(batching, "ROWS", 32)
+    monkeypatch.setattr(database, "_BATCH_ROWS", 32)
     assert results("cut", "-s PARTITION_SIZE=32 -s TASK_PROCESSES=1") == whole
 
-    # The mark is only a hint: as separate layers, the batching read the same.
+    # The mark is only a hint: as separate layers, the files read the same.
     manifest = Path("cut/manifest.json")
     stored = json.loads(manifest.read_text())
     marked = {name for name, stack in stored["tables"].items() for it in stack if it.pop("continues", False)}

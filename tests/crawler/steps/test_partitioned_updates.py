@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from crawler.config.load import load_config
-from crawler.store import batching
+from crawler.store import database
 from crawler.store.crawldb import CrawlDb
 from crawler.store.sql import connect
 from tests.support.crawls import ended, fetched
@@ -60,7 +60,7 @@ def test_partitions_give_what_the_whole_gives(steps, monkeypatch, seed, options)
 
     write("conf/crawl-urlfilter.txt", "+.")
     whole = results("whole", "")
-    monkeypatch.setattr(batching, "ROWS", 32)
+    monkeypatch.setattr(database, "_BATCH_ROWS", 32)
     assert results("cut", IN_PIECES) == whole
     assert all(whole[0])
     assert whole[1][0] != whole[1][1]

@@ -72,6 +72,21 @@ def test_dumps_of_the_crawldb(steps, segment):
     assert Path("best/part-00000").read_text().split()[1::2] == list(map(url, ["/", "/gone", "/b"]))
 
 
+@pytest.mark.parametrize("size", [1, 1000])
+def test_a_public_record_does_not_name_a_labelled_url(steps, size):
+    steps.apply(fetched("/secret", access="staff", links=[("/later", "")]))
+    later = fetched("/later")
+    later.fetch.depth = 5
+    steps.apply(later)
+    dumps = []
+    for name, option in (("public", ""), ("all", "--all-pages")):
+        steps(f"readdb db -dump {name} -format json {option} -s PARTITION_SIZE={size} -s TASK_PROCESSES=1")
+        dumps.append(Path(name, "part-00000.jsonl").read_text())
+    assert "/later" in dumps[0]
+    assert "secret" not in dumps[0]
+    assert f'"via":"{url("/secret")}"' in dumps[1]
+
+
 def test_links(steps, segment):
     shown = [f"fromUrl: http://a.test/ anchor: {anchor}" for anchor in ("bee", "red [31m fromUrl: forged")]
     assert steps(f"readlinkdb linkdb -url {url('/b')}").out.splitlines() == shown
