@@ -8,6 +8,11 @@ from crawler.store.segment import Part, part_rows
 from crawler.store.sql import Connection, in_order, temp_table
 from indexer.documents.page import Page
 
+#: The columns of the visited pages that `read_pages` needs.
+FROM_VISITED = """
+    part, url, parsed_at, fetched_at, segment, digest, size, last_modified, access, score, metadata AS seed
+"""
+
 _decode_page = msgspec.json.Decoder(Page).decode
 # A part that an older version wrote has no sections.
 _SECTIONS = ", ".join(
@@ -18,9 +23,7 @@ _SECTIONS = ", ".join(
 def pages_to_read(chosen: str, visited: str) -> str:
     """Return a query of pages, from one of `url`, `number`, `inlinks`, `fingerprint` and `context`."""
     return f"""
-        SELECT
-            part, url, parsed_at, fetched_at, segment, digest, size, last_modified, access, score,
-            metadata AS seed, number, inlinks, fingerprint, context
+        SELECT {FROM_VISITED}, number, inlinks, fingerprint, context
         FROM (SELECT url, number, inlinks, fingerprint, context FROM ({chosen})) JOIN {visited} USING (url)
         WHERE part IS NOT NULL
     """

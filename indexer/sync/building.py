@@ -12,13 +12,14 @@ from crawler.config import Config
 from crawler.errors import CobnutError
 from crawler.store import files
 from crawler.store.segment import Part
-from crawler.store.sql import Connection, connect, in_order, scan, write_parquet
+from crawler.store.sql import Connection, connect
 from crawler.tasks import run_tasks, slots
 from indexer.backends.batches import Batches, Result
 from indexer.document import Document
 from indexer.documents.builder import DocumentBuilder, Refusal
 from indexer.documents.page import Page
 from indexer.documents.reading import anchors_by_part, read_pages
+from indexer.sync.by_part import sort_by_part
 from indexer.sync.plan import Plan
 
 # Work is counted in bytes of response, of which a core does about 50 million a second.
@@ -40,7 +41,10 @@ class Building:
 
     @contextmanager
     def anywhere(self, rest: Iterable[Document] = ()) -> Iterator[Iterable[Document]]:
-        """Give the documents and then `rest`, as `Batches` if they are worth several tasks."""
+        """Give the documents and then `rest`, as `Batches` if they are worth several tasks.
+
+        The pages must be those of `plan.outgoing`.
+        """
         work = f"sum(least(size + {_WORK_PER_PAGE}, {_MOST_WORK_PER_PAGE}))"
         by_part = f"SELECT part, count(*), {work} FROM ({self.pages}) GROUP BY part ORDER BY part"
         batches = divide(self.plan.sql.execute(by_part).fetchall(), self.plan.config)
@@ -69,8 +73,9 @@ def divide(parts: Sequence[tuple[int, int, int]], config: Config) -> list[list[i
 
 @dataclass(frozen=True, slots=True)
 class _Batch:
-    pages: Path
-    anchors: Path
+    #: Relations over files.
+    pages: str
+    anchors: str
     parts: Mapping[int, Part]
     crawl: str
     #: The version that the indexing filters must have, if the task may run on another machine.
@@ -88,10 +93,7 @@ class _PageBatches(Batches):
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> Generator[Result, None, None]:
         plan = self._building.plan
-        pages, anchors = self.scratch / "pages.parquet", self.scratch / "anchors.parquet"
-        with in_order(plan.sql):  # so that each task reads only its own stretch
-            write_parquet(plan.sql, f"FROM ({self._building.pages}) ORDER BY part", pages)
-            write_parquet(plan.sql, f"FROM ({self._building.anchors}) ORDER BY part", anchors)
+        pages, anchors = sort_by_part(plan.job, len(plan.source.parts), self.scratch)
         parts = [Part(it.segment.absolute(), it.name) for it in plan.source.parts]
         version = plan.builder.version if plan.config["DASK_ADDRESS"] else None
         batches = (
@@ -121,7 +123,7 @@ def _task(
 
 def _read(sql: Connection, batch: _Batch) -> Iterator[tuple[Page, str]]:
     own = f"WHERE part BETWEEN {min(batch.parts)} AND {max(batch.parts)}"
-    pages, anchors = (f"FROM {scan([it], {})} {own}" for it in (batch.pages, batch.anchors))
+    pages, anchors = (f"FROM {it} {own}" for it in (batch.pages, batch.anchors))
     return read_pages(sql, pages, anchors, batch.parts)
 
 

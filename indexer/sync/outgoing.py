@@ -9,10 +9,11 @@ from crawler.store.task import Dataset, Task
 from indexer.documents.anchors import collect_anchors, send_links
 from indexer.documents.context import send_context, site_context
 from indexer.documents.dedup import INDEXED, VERDICTS
+from indexer.documents.reading import FROM_VISITED
 from indexer.documents.reasons import Reason
 from indexer.documents.visited import VISITED
 
-#: The documents to send. Their `ANCHOR_TEXTS` are in the same partition.
+#: The pages to send, as `read_pages` takes them. Their `ANCHOR_TEXTS` are in the same partition.
 OUTGOING = Dataset("outgoing")
 _WITHHELD = Dataset("withheld")
 
@@ -33,7 +34,7 @@ def _keep_outgoing(task: Task, send_all: bool) -> int:
         f"""
         SELECT wanted.*, old.url IS NULL AS is_new FROM (
             SELECT
-                url, number, coalesce(inlinks, 0) AS inlinks, context,
+                {FROM_VISITED}, number, coalesce(inlinks, 0) AS inlinks, context,
                 content_key || md5(concat_ws(' ', build_key, anchors_key, length(bin(inlinks)), context))[:16]
                     AS fingerprint
             FROM (SELECT url, number FROM {verdicts} WHERE reason IS NULL)

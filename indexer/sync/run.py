@@ -138,7 +138,7 @@ class _Execution:
         return count
 
     def _outgoing(self, rest: Iterable[Document]) -> AbstractContextManager[Iterable[Document]]:
-        building = self._building(f"FROM {self._plan.outgoing}")
+        building = Building(self._plan, f"FROM {self._plan.outgoing}", self._refusals)
         return building.anywhere(rest) if self._in_tasks else nullcontext(chain(building.here(), rest))
 
     def _building(self, chosen: str) -> Building:
