@@ -16,8 +16,9 @@ _BLOOM_FILTER = Dataset("link_targets")
 _LINKS = Dataset("inlinks")
 _FORWARDED = Dataset("forwarded_inlinks")
 
-#: The size of the Bloom filter. With 16 bits a page, it passes 6% of the links to other URLs.
-_BITS_PER_PAGE, _MOST_BITS = 16, 1 << 29
+#: A Bloom filter of 64-bit words, which passes about 4% of the other URLs. Each task holds all of it, so its
+#: size is limited, and it passes more in a crawl of over 32 million pages.
+_PAGES_PER_WORD, _MOST_WORDS = 8, 4_000_000
 
 
 def send_links(job: Job) -> None:
@@ -28,10 +29,13 @@ def send_links(job: Job) -> None:
     if len(job.partitions) == 1:
         return
     targets = f"{job.read(VERDICTS)} WHERE survivor IS NOT NULL"
-    bits = min(_MOST_BITS, _BITS_PER_PAGE * (count_rows(job.sql, targets) + 1))
-    bitmap = f"bitstring_agg((hash(url) % {bits})::INTEGER, 0, {bits - 1})::BLOB"
-    job.send(_BLOOM_FILTER, f"SELECT '' AS url, {bitmap} AS bitmap FROM {targets}", to="url")
-    job.map(_send_links, job.read(_BLOOM_FILTER), bits)
+    size = min(_MOST_WORDS, count_rows(job.sql, targets) // _PAGES_PER_WORD + 1)
+    words = f"""
+        SELECT hash(url) % {size} AS slot, bit_or({_bits("hash(url)")}) AS word FROM {targets} GROUP BY slot
+    """
+    # Sent to one partition, but read by all.
+    job.send(_BLOOM_FILTER, words, to="''")
+    job.map(_send_links, job.read(_BLOOM_FILTER), size)
     job.map(_forward_links)
 
 
@@ -44,22 +48,22 @@ def collect_anchors(task: Task, limit: int) -> TempTable:
     texts = task.keep(
         ANCHOR_TEXTS,
         f"""
-        WITH texts AS MATERIALIZED (
-            SELECT number, anchor, count(DISTINCT source) AS pages FROM {links}
-            WHERE counts AND anchor <> '' GROUP BY ALL
-        ),
-        crowded AS MATERIALIZED (SELECT number FROM texts GROUP BY ALL HAVING count(*) > {limit})
-        SELECT number, anchor FROM texts ANTI JOIN crowded USING (number)
+        WITH
+            texts AS MATERIALIZED (SELECT DISTINCT number, anchor FROM {links} WHERE anchor <> ''),
+            crowded AS MATERIALIZED (SELECT number FROM texts GROUP BY ALL HAVING count(*) > {limit})
+        FROM texts ANTI JOIN crowded USING (number)
         UNION ALL
-        SELECT number, anchor FROM texts SEMI JOIN crowded USING (number)
-        QUALIFY row_number() OVER (PARTITION BY number ORDER BY pages DESC, anchor) <= {limit}
+        SELECT number, anchor FROM {links} SEMI JOIN crowded USING (number) WHERE anchor <> ''
+        GROUP BY number, anchor
+        QUALIFY row_number() OVER (PARTITION BY number ORDER BY count(DISTINCT source) DESC, anchor)
+            <= {limit}
         """,
     )
     totals = temp_table(
         sql,
         "anchor_totals",
         f"""
-        FROM (SELECT number, count(DISTINCT source) AS inlinks FROM {links} WHERE counts GROUP BY ALL)
+        FROM (SELECT number, count(DISTINCT source) AS inlinks FROM {links} GROUP BY ALL)
         LEFT JOIN (SELECT number, hex(bit_xor(md5_number(anchor))) AS anchors_key FROM {texts} GROUP BY ALL)
             USING (number)
         """,
@@ -68,11 +72,15 @@ def collect_anchors(task: Task, limit: int) -> TempTable:
     return totals
 
 
-def _outlinks(task: Task, condition: str = "true") -> str:
+def _bits(hashed: str) -> str:
+    return " | ".join(f"(1::UBIGINT << ({hashed} >> {shift} & 63))" for shift in (46, 52, 58))
+
+
+def _outlinks(task: Task, links: str = "linkdb") -> str:
     """Return this partition's links. `source` is a hash of the URL of the document that it stands for."""
     task.open(LinkDb)
     return f"""
-        SELECT target, anchor, page.source, page.access FROM (FROM linkdb WHERE {condition}) AS link
+        SELECT target, anchor, page.source, page.access FROM {links} AS link
         JOIN (
             SELECT url, access, hash(coalesce(survivor, url)) AS source
             FROM {task.read(VERDICTS)} WHERE indexable
@@ -80,11 +88,13 @@ def _outlinks(task: Task, condition: str = "true") -> str:
     """
 
 
-def _send_links(task: Task, bloom_filter: str, bits: int) -> None:
-    task.sql.execute(f"SET VARIABLE targets = (SELECT bitmap::BIT FROM {bloom_filter})")
-    may_be_page = f"get_bit(getvariable('targets'), (hash(target) % {bits})::INTEGER) = 1"
+def _send_links(task: Task, bloom_filter: str, size: int) -> None:
+    links = f"""(
+        FROM (SELECT *, hash(target) AS hashed FROM linkdb) JOIN {bloom_filter} ON slot = hashed % {size}
+        WHERE ({_bits("hashed")}) & ~word = 0
+    )"""
     with joins_as_written(task.sql):
-        task.send(_LINKS, _outlinks(task, may_be_page), to="target")
+        task.send(_LINKS, _outlinks(task, links), to="target")
 
 
 def _forward_links(task: Task) -> None:
@@ -110,10 +120,11 @@ def _links_to_documents(task: Task) -> TempTable:
             task.sql,
             "document_links",
             f"""
-            SELECT number, source, anchor, source <> own AND link.access IN ('', audience) AS counts
+            SELECT number, source, anchor
             FROM ({links}) AS link JOIN (
                 SELECT page.url, document.number, document.access AS audience, hash(document.url) AS own
                 FROM {verdicts} AS page JOIN {verdicts} AS document ON document.url = page.survivor
             ) AS page ON page.url = link.target
+            WHERE source <> own AND link.access IN ('', audience)
             """,
         )

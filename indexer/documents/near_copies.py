@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crawler.store.job import Job
 from crawler.store.segment import Part, part_rows
-from crawler.store.sql import drop_temp_tables, stream, temp_table, value
+from crawler.store.sql import drop_temp_tables, joins_as_written, stream, temp_table, value
 from crawler.store.task import Dataset, Task
 from indexer.documents.dedup import DOCUMENTS
 
@@ -36,27 +36,26 @@ def near_copies(job: Job, excepted: str, parts: Sequence[Part]) -> str:
     namesakes = job.read(_NAMESAKES)
     holding = [parts[position] for (position,) in stream(sql, f"SELECT DISTINCT part FROM {namesakes}")]
     stored = f"{part_rows(holding, 'parse_text')} JOIN {namesakes} USING (url, parsed_at)"
-    lengths = f"SELECT DISTINCT url, name, strlen(text) AS size FROM {stored} WHERE size <= {_LONGEST}"
+    short = f"SELECT url, name, text, strlen(text) AS size FROM {stored} WHERE size <= {_LONGEST}"
+    with joins_as_written(sql):
+        texts = temp_table(sql, "namesake_texts", short)
     pairs = temp_table(
         sql,
         "alike_in_length",
         f"""
-        WITH lengths AS MATERIALIZED ({lengths})
+        WITH lengths AS MATERIALIZED (SELECT DISTINCT url, name, size FROM {texts})
         SELECT name, one.url, other.url AS other FROM lengths AS one JOIN lengths AS other USING (name)
         WHERE one.url < other.url
             AND abs(one.size - other.size) <= {_DIFFERENCE} * greatest(one.size, other.size)
         """,
     )
-    if not pairs.rows:
-        return ""
-    wanted = f"url IN (SELECT unnest([url, other]) FROM {pairs})"
-    texts = temp_table(sql, "namesake_texts", f"SELECT url, name, text FROM {stored} WHERE {wanted}")
-    batches = value(sql, f"SELECT sum(strlen(text)) FROM {texts}") // _BATCH + 1
+    paired = f"{texts} WHERE url IN (SELECT unnest([url, other]) FROM {pairs})"
+    batches = value(sql, f"SELECT sum(size) FROM {paired}") // _BATCH + 1 if pairs.rows else 0
     found = temp_table(sql, "near_copies", f"SELECT url, other FROM {pairs} LIMIT 0")
     for batch in range(batches):
-        sql.execute(f"INSERT INTO {found} {_alike(pairs, f'{texts} WHERE name % {batches} = {batch}')}")
+        sql.execute(f"INSERT INTO {found} {_alike(pairs, f'{paired} AND name % {batches} = {batch}')}")
     drop_temp_tables(sql, texts)
-    return f"SELECT unnest([url, other]) AS url, url || ' ' || other AS key FROM {found}"
+    return f"SELECT unnest([url, other]) AS url, url || ' ' || other AS key FROM {found}" if batches else ""
 
 
 def _spread_by_name(task: Task) -> None:

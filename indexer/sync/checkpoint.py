@@ -7,20 +7,38 @@ import msgspec
 
 from crawler.store.crawldb import RUNS
 from crawler.store.removals import read_removals
+from crawler.store.sql import Connection, value
 from indexer.documents.reasons import Reason
 from indexer.sync.plan import Plan
 from indexer.sync.report import SyncReport
 
-_Checkpoint = tuple[str, SyncReport]
+#: A visit may change these while the page stays the same. They matter only for pages that have changed.
+_OF_THE_VISIT = "outcome, detail, says_gone, attempted_at, round_at, denied_at, fetched_at, segment, part"
+
+
+class _Checkpoint(msgspec.Struct):
+    #: Digests of the crawl's file names, of what they say about its pages, and of every other input.
+    files: str
+    pages: str
+    rest: str
+    report: SyncReport
 
 
 def load(plan: Plan) -> SyncReport | None:
     """Return what a sync would report, if it is known to have nothing to do."""
     try:
-        state, report = msgspec.json.decode(plan.target.checkpoint_file.read_bytes(), type=_Checkpoint)
+        last = msgspec.json.decode(plan.target.checkpoint_file.read_bytes(), type=_Checkpoint)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
-    return report if state == _state(plan) else None
+    if last.rest != _rest(plan):
+        return None
+    if last.files != _files(plan):
+        # A refresh writes new files even if no page has changed. Labels also depend on unvisited URLs.
+        if plan.source.crawldb.manifest.labels or last.pages != _pages(plan):
+            return None
+        last.files = _files(plan)
+        plan.target.checkpoint_file.write_bytes(msgspec.json.encode(last))
+    return last.report
 
 
 def clear(plan: Plan) -> None:
@@ -34,26 +52,42 @@ def save(plan: Plan, report: SyncReport) -> None:
     )
     if report.indexed and not has_work_left:
         quiet = replace(report, sent=0, deleted=0, attention=[])
-        plan.target.checkpoint_file.write_bytes(msgspec.json.encode((_state(plan), quiet)))
+        checkpoint = _Checkpoint(_files(plan), _pages(plan), _rest(plan), quiet)
+        plan.target.checkpoint_file.write_bytes(msgspec.json.encode(checkpoint))
 
 
-def _state(plan: Plan) -> str:
-    """Hash a sync's inputs. File names suffice, since files never change. The index's content is read."""
+def _files(plan: Plan) -> str:
+    """File names suffice, since files never change."""
+    tables = {name: it for name, it in plan.source.crawldb.manifest.tables.items() if name != RUNS.name}
+    return _digest(tables, [part.name for part in plan.source.parts])
+
+
+def _pages(plan: Plan) -> str:
+    columns = f"* EXCLUDE ({_OF_THE_VISIT}), part IS NULL AS is_missing"
+    return _hash_rows(plan.sql, f"SELECT {columns} FROM {plan.visited}")
+
+
+def _rest(plan: Plan) -> str:
     source = plan.source
-    state = (
-        {name: layers for name, layers in source.crawldb.manifest.tables.items() if name != RUNS.name},
+    return _digest(
         source.crawldb.manifest.labels,
         source.linkdb.manifest.tables,
-        [part.name for part in source.parts],
         source.only_deletes,
         plan.crawl_id,
         plan.builder.version,
         plan.config["INDEX_MAX_ANCHORS"],
+        plan.config["DEDUP_GROUP"],
         [(pattern, values.get("index")) for pattern, values in plan.config["SITE_RULES"].items()],
         read_removals(source.crawldb.crawl).condition(),
         plan.target.refusals_file.exists(),
-        plan.sql.execute(
-            f"SELECT count(*), bit_xor(md5_number(url || fingerprint)) FROM {plan.indexed}"
-        ).fetchone(),
+        _hash_rows(plan.sql, f"SELECT url, fingerprint FROM {plan.indexed}"),
     )
-    return sha256(repr(state).encode()).hexdigest()
+
+
+def _hash_rows(sql: Connection, query: str) -> str:
+    """The inner hash combines columns by XOR. The outer one keeps changes to two rows from cancelling out."""
+    return str(value(sql, f"SELECT sum(hash(hash(*COLUMNS(*)))) FROM ({query})"))
+
+
+def _digest(*inputs: object) -> str:
+    return sha256(repr(inputs).encode()).hexdigest()

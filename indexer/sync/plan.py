@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Self
 
 from crawler.config import Config
 from crawler.config.site_rules import SiteRules
 from crawler.steps.apply_settings import configured_labels
 from crawler.store.crawldb import EXCLUDED, PAGES, URLS
-from crawler.store.job import open_job
+from crawler.store.job import Job, open_job
 from crawler.store.linkdb import LINKDB
 from crawler.store.partitions import Partition
 from crawler.store.pending import pending_rows
@@ -82,32 +83,40 @@ class Plan(ExitStack):
         *,
         midway: bool = False,
         urgent: Collection[str] = (),
+        previewed: bool = False,
     ) -> None:
-        """`midway`: the crawl has not ended, so most deletions wait, except those of the `urgent` URLs."""
+        """`midway`: the crawl has not ended, so most deletions wait, except those of the `urgent` URLs.
+
+        `previewed`: the view `crawldb` may show URL rules that are not stored.
+        """
         super().__init__()
         self.source, self.target, self.sql = source, target, source.crawldb.sql
         self.crawl_id = source.crawldb.manifest.id
         self.builder = DocumentBuilder.from_settings(config)
-        self.config, self._midway, self._urgent = config, midway, urgent
+        self.config, self._midway, self._urgent, self._previewed = config, midway, urgent, previewed
         source.crawldb.set_labels(configured_labels(config))
         listed = ((it.url, it.fingerprint, False) for it in target.backend.held(self.crawl_id))
         self.indexed = temp_table_from_rows(self.sql, "indexed", _INDEXED_COLUMNS, listed)
 
-    def work_out(self, *, afresh: bool = False, previewed: bool = False) -> Self:
-        """`afresh` plans to send every document, even those that were refused.
+    @cached_property
+    def job(self) -> Job:
+        db, linkdb = self.source.crawldb, self.source.linkdb
+        job = open_job(self.config, db, self._partitions(), also=[linkdb], folder=db.crawl.path)
+        return self.enter_context(job)
 
-        `previewed` says that the view `crawldb` shows URL rules that are not stored.
-        """
-        db, parts = self.source.crawldb, self.source.parts
-        partitions = self._partitions()
-        job = open_job(self.config, db, partitions, also=[self.source.linkdb], folder=db.crawl.path)
-        self.job = self.enter_context(job)
+    @cached_property
+    def visited(self) -> str:
         # A page may inherit its access label from any other, so labels cannot be worked out by partition.
-        needs_whole_view = len(partitions) > 1 and (previewed or db.manifest.labels)
-        rules, states = SiteRules.from_settings(self.config), "crawldb" if needs_whole_view else None
-        self.visited = visited_pages(self.job, parts, self.builder.version, rules, states)
+        needs_whole_view = self._previewed or self.source.crawldb.manifest.labels
+        states = "crawldb" if needs_whole_view and len(self.job.partitions) > 1 else None
+        rules = SiteRules.from_settings(self.config)
+        return visited_pages(self.job, self.source.parts, self.builder.version, rules, states)
+
+    def work_out(self, *, afresh: bool = False) -> Self:
+        """`afresh` plans to send every document, even those that were refused."""
+        visited = self.visited
         find_versions(self.job)
-        self.refusals = load_refusals(self.sql, None if afresh else self.target.refusals_file, self.visited)
+        self.refusals = load_refusals(self.sql, None if afresh else self.target.refusals_file, visited)
         self.revise(send_all=afresh)
         return self
 

@@ -77,8 +77,8 @@ def preview_update(
         if _may_reparse(paths, source) and needs_reparse(source.crawldb, config):
             logger.warning("The parsers or SITE_RULES changed. A dry run does not parse the pages again.")
         refilter.preview(source.crawldb, rules, config)
-        with Plan(source, target, config, midway=source.is_unfinished) as plan:
-            plan.work_out(afresh=rebuild, previewed=True)
+        with Plan(source, target, config, midway=source.is_unfinished, previewed=True) as plan:
+            plan.work_out(afresh=rebuild)
             dry_run(plan)
             yield from plan.changes()
 
