@@ -84,7 +84,8 @@ class _Execution:
 
     def _send(self, *, rebuild: bool) -> int:
         plan = self._plan
-        sent = temp_table(self._sql, "sent", f"SELECT url FROM {plan.outgoing} LIMIT 0")
+        # Only for counting, so hashes of the URLs will do, and take far less memory.
+        sent = temp_table(self._sql, "sent", f"SELECT hash(url) FROM {plan.outgoing} LIMIT 0")
         while rebuild or plan.outgoing.rows:
             refused_before = len(self._refusals)
             with self._outgoing(self._kept_documents() if rebuild else ()) as documents:
@@ -98,7 +99,7 @@ class _Execution:
             if len(self._refusals) == refused_before:
                 break
             self._replan()
-        return plan.count(f"(SELECT DISTINCT url FROM {sent})")
+        return plan.count(f"(SELECT DISTINCT * FROM {sent})")
 
     def _relabel(self) -> None:
         """Give the current access label to documents that stay in the index in an old version."""
@@ -166,9 +167,9 @@ class _Execution:
             f"(SELECT url, fingerprint, is_new FROM {plan.outgoing} ANTI JOIN {plan.refusals} USING (url))"
         )
         self._sql.execute(f"""
-            INSERT INTO {sent} SELECT url FROM {accepted};
+            INSERT INTO {sent} SELECT hash(url) FROM {accepted};
             UPDATE {plan.indexed} AS old SET fingerprint = new.fingerprint
-                FROM {accepted} AS new WHERE new.url = old.url;
+                FROM {accepted} AS new WHERE new.url = old.url AND NOT new.is_new;
             INSERT INTO {plan.indexed} BY NAME FROM {accepted} WHERE is_new
         """)
 

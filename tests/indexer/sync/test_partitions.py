@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from indexer.sync.update import SyncPaths, preview_update
 from tests.support.crawls import DROP_SECRETS, MadeCrawl, ended, fetched
 
 ORIGINS = ("http://a.test", "https://a.test", "http://www.b.test", "http://de.b.test", "http://c.test")
@@ -71,12 +72,24 @@ def test_partitions_change_nothing(tmp_path, seed, settings):
     assert all(whole[name] for name in ("outgoing", "anchors", "decisions", "deletions"))
 
 
-def test_a_sync_in_task_processes_leaves_nothing_to_do(tmp_path):
+def test_task_processes_build_the_same_index(tmp_path, monkeypatch):
+    monkeypatch.setattr("indexer.sync.building._LEAST_WORK_PER_TASK", 1)
     rng = random.Random(4)
     crawl = MadeCrawl(tmp_path / "crawl", **DROP_SECRETS)
     crawl.add(*(random_record(rng, url) for url in URLS))
-    report = crawl.sync(PARTITION_SIZE=200, TASK_PROCESSES=2)
-    assert report.indexed == len(crawl.documents()) > 10
+    report, documents = crawl.sync(PARTITION_SIZE=200, TASK_PROCESSES=2), crawl.documents()
+    assert report.indexed == len(documents) > 10
     assert report.left_out["dropped by an indexing filter"]
-    assert planned(crawl)[1]["outgoing"] == []
     assert not list(crawl.dir.path.glob(".*scratch"))
+    crawl.sync(rebuild=True, TASK_PROCESSES=1)
+    assert crawl.documents() == documents
+
+
+def test_a_dry_run_of_new_url_rules_reaches_every_partition(tmp_path):
+    crawl = MadeCrawl(tmp_path / "crawl", TASK_PROCESSES=1)
+    crawl.add(*(fetched(f"{origin}/{name}") for origin in ORIGINS for name in ("kept", "gone")))
+    crawl.sync()
+    rules = tmp_path / "rules.txt"
+    rules.write_text("-gone$\n+\\.test/\n")
+    changes = preview_update(SyncPaths(crawl.dir), crawl.config(PARTITION_SIZE=20), filter_file=rules)
+    assert {it.url for it in changes if it.action == "delete"} == {f"{it}/gone" for it in ORIGINS}
