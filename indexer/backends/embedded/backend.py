@@ -13,7 +13,7 @@ from indexer.backends.batches import Batches
 from indexer.backends.embedded import chunk_index
 from indexer.backends.embedded.checksums import Checksums, is_from_tantivy
 from indexer.backends.embedded.folder import IndexFolder
-from indexer.backends.embedded.schema import KINDS
+from indexer.backends.embedded.schema import KINDS, Summary
 from indexer.backends.embedded.segments import adopt, copy_generation, index_in_tasks
 from indexer.backends.embedded.snapshot import Snapshot
 from indexer.backends.embedded.writing import Failure, write
@@ -74,6 +74,18 @@ class EmbeddedBackend:
             self._folder.publish(generation)
             return rejected
 
+    def merge(self, sources: Iterable[tuple["EmbeddedBackend", Iterable[str]]]) -> None:
+        """Replace this index with the documents of others, except those with the ids given for each."""
+        with self._writing():
+            generation = self._folder.new_generation()
+            for source, left_out in sources:
+                copy = self._folder.new_generation()
+                source._copy_to(copy)
+                write(copy, (), left_out, _none)
+                adopt(generation, [copy], replacing=False)
+            write(generation, (), (), _none)
+            self._folder.publish(generation)
+
     def search(self, search: Search) -> Matches:
         with self._reading() as snapshot:
             return snapshot.search(search)
@@ -86,6 +98,11 @@ class EmbeddedBackend:
         self._verify()
         with self._reading() as snapshot:
             yield from snapshot.documents(but_crawl)
+
+    def summaries(self, prefixes: Sequence[str]) -> Iterator[Summary]:
+        """List the documents under some of `held_prefixes`. No checksums are verified first."""
+        with self._reading() as snapshot:
+            yield from snapshot.summaries(prefixes)
 
     def scores(self, leaves: Sequence[Leaf], id: str) -> list[float | None]:
         with self._reading() as snapshot:
@@ -114,6 +131,19 @@ class EmbeddedBackend:
             with suppress(FileNotFoundError):  # a concurrent merge deleted it
                 size += file.stat().st_size
         return Description(str(self._folder.path), count, size, KINDS)
+
+    def _copy_to(self, generation: Path) -> None:
+        """Fill an empty generation with this index's documents, in the current format."""
+        self._verify()
+        if self._folder.is_outdated():
+            write(generation, self.documents(), (), _none)
+            return
+        try:
+            copy_generation(self._folder.current(), generation)
+        except FileNotFoundError as error:
+            raise CobnutError(
+                f"The index in {self._folder.path} changed while it was copied. Try again."
+            ) from error
 
     def _apply_batches(self, batches: Batches, failures: list[Failure]) -> None:
         """Each commit is a new generation, so that old versions go in the same step as new ones come."""

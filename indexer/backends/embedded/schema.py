@@ -6,7 +6,7 @@ from math import floor, log
 from typing import get_args
 
 import tantivy
-from msgspec import msgpack
+from msgspec import Struct, msgpack
 
 from indexer.backends.base import Facet, Held
 from indexer.backends.chunks import LONG_TEXT, shortened
@@ -39,6 +39,20 @@ KINDS = {
     "date": "date",
 }
 
+
+class Summary(Struct, gc=False):
+    """The fields of a document that finding duplicates needs."""
+
+    id: str
+    url: str
+    digest: str
+    tstamp: int
+    boost: float
+    access: str = ""
+    is_current: bool = True
+
+
+_decode_summary = msgpack.Decoder(Summary).decode
 _encode = msgpack.Encoder().encode
 _decode = msgpack.Decoder(Document).decode
 
@@ -135,6 +149,10 @@ def from_tantivy(entry: tantivy.Document) -> tuple[Document, str | None]:
     """Return the stored document and, if its text is stored in chunks, their key."""
     stored, *text_key = entry["stored"]
     return _decode(stored), text_key[0].decode() if text_key else None
+
+
+def summary_of(entry: tantivy.Document) -> Summary:
+    return _decode_summary(entry["stored"][0])
 
 
 def key_word(text_key: str) -> str:

@@ -12,11 +12,13 @@ from indexer.backends.chunks import BEST_CHUNKS, content_words, with_chunks
 from indexer.backends.counting import facet_counts, group_aggregations
 from indexer.backends.embedded import chunk_index
 from indexer.backends.embedded.schema import (
+    Summary,
     from_tantivy,
     has_long_texts,
     held_prefixes,
     parse_held_term,
     schema,
+    summary_of,
 )
 from indexer.backends.embedded.top_hits import TopHits
 from indexer.backends.embedded.translate import TantivyTranslator
@@ -88,13 +90,19 @@ class Snapshot:
                 yield parse_held_term(term)
 
     def documents(self, but_crawl: str | None) -> Iterator[Document]:
-        for prefix in held_prefixes(self.count):
+        return map(self._document, self._addresses(held_prefixes(self.count), but_crawl))
+
+    def summaries(self, prefixes: Sequence[str]) -> Iterator[Summary]:
+        return (summary_of(self._searcher.doc(it)) for it in self._addresses(prefixes, None))
+
+    def _addresses(self, prefixes: Sequence[str], but_crawl: str | None) -> Iterator[DocAddress]:
+        for prefix in prefixes:
             batch = Query.regex_query(schema(), "held", f"{prefix}(?s:.*)")
             if but_crawl is not None:
                 batch = batch.and_must_not_match(Query.term_query(schema(), "crawl", but_crawl, "basic"))
             if size := self._top.count(batch):
                 for _, address in self._searcher.search(batch, size, order_by_field="order").hits:
-                    yield self._document(address)
+                    yield address
 
     def _matching(self, clause: Clause) -> Query:
         return self._translate(without_boosts(clause))
