@@ -43,7 +43,8 @@ def texts(document: Document) -> dict[TextField, list[str]]:
 
 def names(document: Document) -> dict[NameField, str]:
     """Return the exact-match keys, which show when a whole title, heading or anchor equals the query."""
-    labels = [it for it in _LABEL.findall(document.content) if it.count(" ") < _LABEL_WORDS]
+    # Each label once, since their field's scores ignore frequency.
+    labels = [it for it in dict.fromkeys(_LABEL.findall(document.content)) if it.count(" ") < _LABEL_WORDS]
     return {
         "title_name": exact_key([document.title]),
         "headings_name": exact_key(document.headings),

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 
 #: Languages that join nouns into one word.
 COMPOUNDING = frozenset({"af", "da", "de", "et", "fi", "hu", "is", "nb", "nl", "nn", "no", "sv"})
@@ -19,7 +20,7 @@ _MOST_CAMEL_PARTS = 12
 def camel_case_parts(text: str) -> str:
     """Return `Retry Backoff Policy BackoffPolicy` for `RetryBackoffPolicy`."""
     words = _INNER_CAPITAL.findall(b" " + text.encode("ascii", "replace").translate(_ONLY_LETTERS))
-    return " ".join(sorted(set().union(*map(_parts_of, set(words))))) if words else ""
+    return " ".join(dict.fromkeys(chain.from_iterable(map(_parts_of, dict.fromkeys(words))))) if words else ""
 
 
 @lru_cache(maxsize=65_536)
