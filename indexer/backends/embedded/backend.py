@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -55,7 +56,8 @@ class EmbeddedBackend:
                 self._folder.publish(generation)
             failures: list[Failure] = []
             if isinstance(documents, Batches):
-                self._apply_batches(documents, failures)
+                commit = partial(self._commit_indexes, replacing=self._snapshot().count > 0)
+                failures = index_in_tasks(documents, commit)
                 documents = documents.rest
             return write(self._folder.current(), documents, deletions, self.get, failures)
 
@@ -64,9 +66,7 @@ class EmbeddedBackend:
             has_old, generation = self._is_usable(), self._folder.new_generation()
             failures: list[Failure] = []
             if isinstance(documents, Batches):
-                with closing(index_in_tasks(documents, failures)) as commits:
-                    for indexes in commits:
-                        adopt(generation, indexes, replacing=False)
+                failures = index_in_tasks(documents, partial(adopt, generation, replacing=False))
                 documents = documents.rest
             others = self.documents(but_crawl=crawl) if has_old else ()
             old = self.get if has_old else _none
@@ -145,16 +145,13 @@ class EmbeddedBackend:
                 f"The index in {self._folder.path} changed while it was copied. Try again."
             ) from error
 
-    def _apply_batches(self, batches: Batches, failures: list[Failure]) -> None:
-        """Each commit is a new generation, so that old versions go in the same step as new ones come."""
-        had_documents = self._snapshot().count > 0
-        with closing(index_in_tasks(batches, failures)) as commits:
-            for indexes in commits:
-                generation = self._folder.new_generation()
-                copy_generation(self._folder.current(), generation)
-                adopt(generation, indexes, replacing=had_documents)
-                self._folder.publish(generation)
-                self._folder.sweep()
+    def _commit_indexes(self, indexes: list[Path], *, replacing: bool) -> Path:
+        """Publish a new generation, so that old versions go in the same step as new ones come."""
+        generation = self._folder.new_generation()
+        copy_generation(self._folder.current(), generation)
+        self._folder.publish(adopt(generation, indexes, replacing=replacing))
+        self._folder.sweep()
+        return generation
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -7,9 +7,8 @@ a generation adopts them by listing them in its `meta.json`. That is done only i
 import json
 import os
 import shutil
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing
-from itertools import islice
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from uuid import uuid4
 
@@ -26,12 +25,24 @@ _BATCHES_PER_COMMIT = 32
 _META, _MANAGED = "meta.json", ".managed.json"
 
 
-def index_in_tasks(batches: Batches, failures: list[Failure]) -> Generator[list[Path], None, None]:
-    """Yield the indexes that the tasks wrote, a commit's worth at a time, and add to `failures`."""
-    with closing(batches.map(_index_batch, batches.scratch)) as results:
-        while some := list(islice(results, _BATCHES_PER_COMMIT)):
-            failures += (failure for _, failed in some for failure in failed)
-            yield [index for index, _ in some]
+def index_in_tasks(batches: Batches, commit: Callable[[list[Path]], Path]) -> list[Failure]:
+    """Pass the indexes that tasks write to `commit`, many at a time. It returns the generation with them."""
+    failures: list[Failure] = []
+    indexes: list[Path] = []
+    with closing(batches.map(_index_batch, batches.scratch)) as results, ExitStack() as stack:
+        merger = None
+        for index, failed in results:
+            indexes.append(index)
+            failures += failed
+            if len(indexes) == _BATCHES_PER_COMMIT:
+                stack.close()
+                merger = stack.enter_context(closing(GenerationWriter(commit(indexes))))
+                indexes = []
+            if merger:
+                merger.commit()  # This starts merges, which go on while the next tasks run.
+    if indexes:
+        commit(indexes)
+    return failures
 
 
 def _index_batch(config: Config, documents: Iterable[Document], scratch: Path) -> tuple[Path, list[Failure]]:
@@ -43,12 +54,12 @@ def _index_batch(config: Config, documents: Iterable[Document], scratch: Path) -
     return index, failures
 
 
-def adopt(generation: Path, indexes: Sequence[Path], *, replacing: bool) -> None:
-    """Move the documents of `indexes` into a generation. With `replacing`, delete their old versions."""
+def adopt(generation: Path, indexes: Sequence[Path], *, replacing: bool) -> Path:
+    """Move the documents of `indexes` into a generation, and return it. `replacing` deletes old versions."""
     with closing(GenerationWriter(generation)) as writer:
         for index in indexes if replacing else ():
             writer.delete_those_in(index)
-        writer.commit()  # This also merges the segments that were adopted earlier.
+        writer.commit()
     for index in indexes:
         _add_segments(index, generation)
         chunks, all_chunks = index / chunk_index.FOLDER, generation / chunk_index.FOLDER
@@ -58,6 +69,7 @@ def adopt(generation: Path, indexes: Sequence[Path], *, replacing: bool) -> None
             else:
                 _copy_index(chunks, all_chunks)
         shutil.rmtree(index)
+    return generation
 
 
 def copy_generation(source: Path, target: Path) -> None:

@@ -17,6 +17,7 @@ from indexer.backends.embedded import EmbeddedBackend, segments
 from indexer.query.clauses import Match
 from indexer.sync import building
 from tests.support.crawls import DROP_SECRETS, MadeCrawl, ended, fetched, url
+from tests.support.dask import DaskCluster
 
 IN_TASKS = {"PARTITION_SIZE": 2, "TASK_PROCESSES": 2}
 MISCHIEF = {"INDEXING_FILTERS": {f"{__name__}.Mischief": 500}}
@@ -35,6 +36,13 @@ class Mischief:
             os.kill(os.getpid(), signal.SIGKILL)
         if page.text == "stop":
             raise SystemExit
+        return document
+
+
+class Moody:
+    version = os.environ.get("MOOD", "none")
+
+    def filter(self, document, page):
         return document
 
 
@@ -91,6 +99,30 @@ def test_tasks_replace_old_versions_and_leave_the_rest(crawl, monkeypatch):
     assert scores(crawl, "text") == []
     crawl.add(fetched("/c", "again"))
     assert (crawl.sync().sent, texts(crawl)["/c"], scores(crawl, "c")) == (1, "again", [])
+
+
+@pytest.mark.parametrize("rebuild", [False, True])
+def test_adopted_segments_are_merged_and_leave_no_files_behind(tmp_path, monkeypatch, rebuild):
+    monkeypatch.setattr(segments, "_BATCHES_PER_COMMIT", 8)
+    monkeypatch.setattr(building, "divide", lambda parts, config: [[it[0]] for it in parts])
+    crawl = MadeCrawl(tmp_path / "crawl")
+    add_parts(crawl, *(fetched(f"/{it}") for it in range(10)))
+    crawl.sync(rebuild=rebuild, TASK_PROCESSES=1)
+    assert len(crawl.documents()) == 10
+    assert len(list(crawl.dir.index.glob("*/*.store"))) == 3
+
+
+def test_dask_workers_make_the_same_index_if_they_have_the_same_filters(crawl, tmp_path):
+    add_parts(crawl, fetched("/a", links=[("/c", "sea")]), fetched("/b"), fetched("/c"), fetched("/d"))
+    crawl.sync()
+    expected = crawl.documents()
+    with DaskCluster(tmp_path / "dask", env={"MOOD": "calm"}) as cluster:
+        cluster.add_worker("one")
+        on_dask = {"PARTITION_SIZE": 2, "DASK_ADDRESS": cluster.address}
+        assert crawl.sync(rebuild=True, **on_dask).sent == 4
+        assert crawl.documents() == expected
+        with pytest.raises(CobnutError, match="indexing filters differ"):
+            crawl.sync(**on_dask, INDEXING_FILTERS={f"{__name__}.Moody": 500})
 
 
 def test_refusals_come_back_from_tasks(crawl):

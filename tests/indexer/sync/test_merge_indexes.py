@@ -1,5 +1,6 @@
 import random
 import shutil
+import tarfile
 
 import pytest
 
@@ -8,6 +9,7 @@ from indexer.backends.chunks import LONG_TEXT
 from indexer.backends.embedded import EmbeddedBackend
 from indexer.document import Document, document_id
 from indexer.sync.merge_indexes import dedup_indexes, merge_indexes
+from tests.support.programs import ROOT
 
 
 def document(name, text="text", *, digest=None, tstamp=1):
@@ -55,3 +57,13 @@ def test_copies_of_one_index_merge_into_an_index_that_can_be_updated(tmp_path):
     expected = {str(it): "text" for it in range(2, 20) if it != 15}
     expected |= {"1": "new", "long": long, "other": long + "!"}
     assert contents(tmp_path / "merged") == sorted((f"http://a.test/{it}", expected[it]) for it in expected)
+
+
+def test_an_index_of_format_1_merges_with_a_new_one(tmp_path):
+    with tarfile.open(ROOT / "tests/data/format-1.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    folders = [tmp_path / "crawl/index", tmp_path / "new"]
+    EmbeddedBackend(folders[1]).apply([document("new")], ())
+    merge_indexes(folders, tmp_path / "merged", load_config())
+    assert len(contents(*folders)) > 1
+    assert contents(tmp_path / "merged") == contents(*folders)
