@@ -96,7 +96,7 @@ class ElasticWriter:
             sent.append((document.url, document.id, document.access))
             return document
 
-        rejected = []
+        rejected: list[Rejected] = []
         if isinstance(documents, Batches):
             rejected += chain.from_iterable(documents.map(self._task, old, new))
             documents = documents.rest

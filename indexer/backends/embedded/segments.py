@@ -29,7 +29,7 @@ def index_in_tasks(batches: Batches, commit: Callable[[list[Path]], Path]) -> li
     """Pass the indexes that tasks write to `commit`, many at a time. It returns the generation with them."""
     failures: list[Failure] = []
     indexes: list[Path] = []
-    with closing(batches.map(_index_batch, batches.scratch)) as results, ExitStack() as stack:
+    with ExitStack() as stack, closing(batches.map(_index_batch, batches.scratch)) as results:
         merger = None
         for index, failed in results:
             indexes.append(index)
