@@ -14,7 +14,7 @@ from crawler.steps.seed_lists import load_in_portions, seed_table, without_repea
 from crawler.store import files
 from crawler.store.crawldb import MAX_SCORE, SCORE, URLS, CrawlDb
 from crawler.store.job import open_job
-from crawler.store.partitions import cut
+from crawler.store.partitions import WHOLE, cut
 from crawler.store.sql import (
     TempTable,
     connect,
@@ -45,7 +45,9 @@ def run_inject(
             if db.manifest.rules != remembered:
                 raise CobnutError(f"Another process has just changed the rules of {path}. Run this again.")
             apply_settings(db, config, rules)
-            partitions = cut(sql, f"SELECT url, 1 FROM ({_union(portions)})", config["PARTITION_SIZE"])
+            partitions = [WHOLE]
+            if len(portions) > 1:  # A single portion is a temporary table, which no task could read.
+                partitions = cut(sql, f"SELECT url, 1 FROM ({_union(portions)})", config["PARTITION_SIZE"])
             with open_job(config, db, partitions) as job:
                 job.deal(_send_seeds, portions)
                 seeds = sum(job.map(_stage_seeds, clock.now(), overwrite or update, update))

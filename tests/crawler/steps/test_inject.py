@@ -98,7 +98,7 @@ def test_a_long_list_is_read_by_several_tasks_with_the_same_result(steps, option
         )
     results = []
     for name, settings in (("whole", ""), ("cut", "-s PARTITION_SIZE=8")):
-        steps(f"inject {name} lists/3.txt")
+        steps(f"inject {name} lists/3.txt {settings}")
         printed = steps(f"inject {name} lists {option} {settings}")
         rows = {url: (it["score"], it["metadata"]) for url, it in crawldb(name).items()}
         results.append((printed, rows, rules(name)))
