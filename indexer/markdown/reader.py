@@ -6,13 +6,12 @@ from contextlib import suppress
 from crawler.config import Config
 from crawler.errors import InputError
 from crawler.store.layout import CrawlDir
-from crawler.store.responses import StoredResponse, find_responses
-from crawler.store.segment import parts_of, segments_in
-from crawler.store.sql import connect
+from crawler.store.responses import StoredResponse
 from crawler.urls.syntax import BadUrl, standard_form
 from indexer.access import Labels, may_see
 from indexer.backends.base import Search
 from indexer.document import Document
+from indexer.documents.responses import indexed_responses
 from indexer.markdown.convert import Converter, is_html
 from indexer.markdown.page import MarkdownPage
 from indexer.query.clauses import Bool, Equals
@@ -80,21 +79,5 @@ class PageReader:
         return best and self._searcher.document(best.id, labels=labels)
 
     def _with_responses(self, documents: Sequence[Document]) -> list[Source]:
-        urls = [document.url for document in documents if is_html(document)]
-        if not urls:
-            return [(document, None) for document in documents]
-        with connect(self._config) as sql:
-            found = find_responses(sql, parts_of(segments_in(self._crawl.segments)), urls)
-        return [(document, _indexed(document, found[document.url])) for document in documents]
-
-
-def _indexed(document: Document, responses: list[StoredResponse]) -> StoredResponse | None:
-    """The newest response may not be the indexed one: it can be a maintenance page, or need a label.
-
-    Compaction may have deleted the indexed fetch in favour of a later one with the same bytes.
-    """
-    exact = (it for it in responses if it.fetched_at == document.tstamp)
-    same = (
-        it for it in responses if it.digest == document.digest != "" and it.access in ("", document.access)
-    )
-    return next(exact, None) or next(same, None)
+        found = indexed_responses(self._crawl, self._config, list(filter(is_html, documents)))
+        return [(document, found.get(document.id)) for document in documents]

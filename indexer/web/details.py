@@ -70,7 +70,7 @@ def download(context: RequestContext) -> Response:
 
 
 def anchors(context: RequestContext) -> Response:
-    from indexer.web.stored import read_inlinks
+    from indexer.web.inlinks import read_inlinks
 
     document = context.document()
     inlinks = read_inlinks(context.crawl, context.config, context.searcher, document, context.labels)
@@ -114,11 +114,12 @@ def _is_page(document: Document, content: Content) -> bool:
 
 
 def _stored_response(context: RequestContext, document: Document) -> Content | None:
-    from indexer.web.stored import read_response
+    from indexer.documents.responses import indexed_responses
 
     if document.is_edited:  # the response may have text that the owner took out
         return None
-    return read_response(context.crawl, context.config, document)
+    response = indexed_responses(context.crawl, context.config, [document]).get(document.id)
+    return response.read() if response else None
 
 
 def _required_response(context: RequestContext, document: Document) -> Content:

@@ -1,16 +1,13 @@
-"""Read a hit's stored response and inlinks from the crawl's folder. `None` means that there are none."""
+"""Read a hit's inlinks from the crawl's folder."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from crawler.config import Config
-from crawler.records import Content
 from crawler.store.crawldb import CrawlDb
 from crawler.store.layout import CrawlDir
 from crawler.store.linkdb import LinkDb
-from crawler.store.part_reader import read_content
-from crawler.store.segment import define_part_views, parts_of, segments_in
-from crawler.store.sql import connect, literal, literals, rows, value
+from crawler.store.sql import connect, literal, literals, rows
 from indexer.document import Document, document_id
 from indexer.labels import allows
 from indexer.search import Searcher
@@ -26,30 +23,12 @@ class Inlinks:
     shown: list[dict[str, Any]]
 
 
-def read_response(crawl: CrawlDir, config: Config, document: Document) -> Content | None:
-    """Return the response that was indexed. The crawl may have a newer one, such as a maintenance page."""
-    parts = parts_of(segments_in(crawl.segments))
-    with connect(config) as sql:
-        if content := read_content(sql, parts, document.url, document.tstamp):
-            return content
-        # Refetching unchanged content does not update the document, and compaction may have deleted the fetch
-        # that it refers to. So look for a later fetch with the same digest.
-        define_part_views(sql, parts)
-        again = value(
-            sql,
-            f"""SELECT max(fetched_at) FROM crawl_fetch WHERE warc_length > 0 AND digest != ''
-            AND (url, digest) = ({literals([document.url, document.digest])})
-            AND {allows(frozenset({document.access}), "[access]")}""",
-        )
-        return read_content(sql, parts, document.url, again) if again else None
-
-
 def read_inlinks(
     crawl: CrawlDir, config: Config, searcher: Searcher, document: Document, labels: frozenset[str]
 ) -> Inlinks | None:
     """A linking page must be visible in both the index and the crawldb, since either may be out of date.
 
-    Links to the page's duplicates, and to URLs that redirect to it, count too.
+    Links to the page's duplicates, and to URLs that redirect to it, count too. `None` means no links.
     """
     if not (CrawlDb.exists(crawl.crawldb) and LinkDb.exists(crawl.linkdb)):
         return None
