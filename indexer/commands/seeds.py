@@ -37,7 +37,7 @@ def run(args: Namespace) -> int:
         text = f"Added {counted(added, 'seed')}. The next `cobnut crawl` fetches what is new."
         say_result({"added": added}, text, as_json=args.json)
     elif args.action == "remove":
-        removed = remove_seeds(args.seeds, crawl, config, by=operator_name())
+        removed = remove_seeds(args.seeds, crawl, config, warn, by=operator_name())
         text = f"Removed {counted(len(removed.urls), 'seed')} and {counted(removed.pages, 'page')}."
         say_result(asdict(removed), text, as_json=args.json)
         return exit_status(removed.attention)

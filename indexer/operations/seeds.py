@@ -13,6 +13,7 @@ from crawler.steps.inject import inject
 from crawler.steps.seed_lists import accepted_seeds
 from crawler.store.actions import log_action
 from crawler.store.crawldb import URLS, CrawlDb
+from crawler.store.files import is_locked, locked
 from crawler.store.layout import CrawlDir
 from crawler.store.sql import connect, count_rows, literals, rows, stream, temp_table
 from crawler.urls.normalize import Normalizer
@@ -73,6 +74,7 @@ def list_seeds(crawl: CrawlDir, config: Config) -> list[SeedStatus]:
 def add_seeds(given: Sequence[str], crawl: CrawlDir, config: Config, warn: Warn, *, by: str) -> int:
     """Add seeds and widen the scope as `crawl` would, but fetch nothing. Return how many are new."""
     seeds = list(read_seeds(list(given), Normalizer.from_settings(config)))
+    _wait_for_crawldb(crawl, warn)
     with connect(config) as sql:
         before = CrawlDb(crawl.crawldb, sql, create=True)
         remembered = None if before.is_empty(URLS) else before.manifest.rules
@@ -85,8 +87,11 @@ def add_seeds(given: Sequence[str], crawl: CrawlDir, config: Config, warn: Warn,
     return added
 
 
-def remove_seeds(given: Sequence[str], crawl: CrawlDir, config: Config, *, by: str) -> RemovedSeeds:
+def remove_seeds(
+    given: Sequence[str], crawl: CrawlDir, config: Config, warn: Warn, *, by: str
+) -> RemovedSeeds:
     """Narrow the scope, and delete the pages outside it from every index. Their content stays on disk."""
+    _wait_for_crawldb(crawl, warn)
     with changing_crawldb(crawl.crawldb, config) as db:
         urls = stored_urls(db.sql, given, config)
         seeds = {url for (url,) in stream(db.sql, f"SELECT url FROM urls WHERE {_IS_SEED}")}
@@ -115,6 +120,14 @@ def remove_seeds(given: Sequence[str], crawl: CrawlDir, config: Config, *, by: s
         sync_now(target, config)
 
     return RemovedSeeds(urls, len(gone), attention + with_each_index(crawl, config, update))
+
+
+def _wait_for_crawldb(crawl: CrawlDir, warn: Warn) -> None:
+    """A run cannot make the change for us, since its fetchers keep the scope that they started with."""
+    if is_locked(crawl.crawldb):
+        warn("Waiting for the running crawl to end. Ctrl-C cancels this command, and the crawl goes on.")
+        with locked(crawl.crawldb, wait=True):
+            pass
 
 
 def _with_redirects(db: CrawlDb, seeds: Collection[str]) -> set[str]:

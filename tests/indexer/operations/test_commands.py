@@ -2,6 +2,7 @@
 
 import gzip
 import tarfile
+from contextlib import ExitStack
 from threading import Event
 
 import pyarrow.parquet
@@ -9,6 +10,7 @@ import pytest
 
 from crawler.config.load import load_config
 from crawler.errors import InputError
+from crawler.store.files import locked
 from crawler.store.layout import CrawlDir
 from indexer.operations.remove import remove, undo_removal
 from indexer.operations.seeds import list_seeds
@@ -122,6 +124,20 @@ def test_seeds_are_added_and_removed_with_their_sites(serve, cobnut, tmp_path):
     assert (found(tmp_path / "crawl", "walnut OR hazel"), second.asked) == ([first.url()], [])
     assert "needs a seed" in cobnut("seeds", "remove", first.url(), status=2).stderr
     assert "not a seed" in cobnut("seeds", "remove", second.url(), status=2).stderr
+
+
+def test_seeds_wait_for_a_running_crawl(cobnut, tmp_path):
+    first, second = "http://first.invalid/", "http://second.invalid/"
+    cobnut("seeds", "add", first)
+    for command, seeds in (("add", second), [first, second]), (("remove", first), [second]):
+        with ExitStack() as run:
+            run.enter_context(locked(tmp_path / "crawl/crawldb"))
+            with cobnut.start("seeds", *command) as waiting:
+                message = waiting.stderr.readline()
+                run.close()
+                assert "Waiting for the running crawl" in message
+                assert waiting.wait(60) == 0, waiting.stderr.read()
+        assert [it.url for it in list_seeds(CrawlDir(tmp_path / "crawl"), load_config())] == seeds
 
 
 def test_a_prefix_leaves_every_index_and_is_never_held(tmp_path, index_url):
