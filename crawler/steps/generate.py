@@ -160,10 +160,10 @@ def _generate(db: CrawlDb, request: _Request, config: Config) -> Segment | None:
         picked = pick(sql, _untaken(kept, taken, None, config, states), top_n, config)
         if is_complete or picked.rows == top_n:
             return _segment_of(db, picked, picked.rows, request)
-    if len(partitions := partitions_of(db, URLS, config)) == 1:
+    if not db.is_large(config["PARTITION_SIZE"]):
         picked = pick(sql, _untaken(due, taken, retried, config), top_n, config)
         return _segment_of(db, picked, picked.rows, request)
-    with open_job(config, db, partitions) as job, files.scratch(db.path) as folder:
+    with open_job(config, db, partitions_of(db, URLS, config)) as job, files.scratch(db.path) as folder:
         job.send(_TAKEN, f"SELECT url FROM {taken}", to="url")
         if retried:
             job.send(_RETRIED, f"FROM {retried}", to="url")

@@ -39,14 +39,15 @@ def update_shortlist(db: CrawlDb, config: Config, now: int, *, exactly: bool = F
 
     Small changes are left for `candidates` to look up, unless `exactly` is set.
     """
-    if db.size(URLS) <= config["PARTITION_SIZE"]:
+    if not db.is_large(config["PARTITION_SIZE"]):
         db.manifest.shortlist = None
         return
     length = max(1, min(config["PARTITION_SIZE"] // 2, db.size(URLS) // 20))
     old = db.manifest.shortlist
     if old and _is_usable(db, old, now):
         changes = db.count_changes(old.basis)
-        if changes <= (0 if exactly else length // 2):
+        # Without room between the cutoff and the median, every changed URL needs a look-up.
+        if changes <= (0 if exactly else length // (2 if _room(old) else 50)):
             return
         if changes <= _MOST_CHANGES * length and _catch_up(db, old, now, length):
             return
@@ -109,10 +110,9 @@ def _current_rows(db: CrawlDb, listed: Shortlist, now: int, *, better_half: bool
     A URL that is not listed can only reach the `better_half` with a large gain, so few need a look-up then.
     """
     rows, wanted, least_gain = scan([db.path / listed.file], {}), _within(db, listed.bounds, now), -math.inf
-    # A new URL starts from 0.
-    if better_half and (cutoff := listed.bounds.cutoff) and listed.median > max(cutoff[0], 0):
+    if better_half and (room := _room(listed)):
         wanted += f" AND score >= {_double(listed.median)}"
-        least_gain = listed.median - max(cutoff[0], 0) - _ROUNDING
+        least_gain = room - _ROUNDING
     gone, added = db.changes(URLS, listed.basis)
     gains = f"""
         SELECT url, injected_at, score FROM {added} UNION ALL SELECT url, injected_at, -score FROM {gone}
@@ -132,6 +132,12 @@ def _current_rows(db: CrawlDb, listed: Shortlist, now: int, *, better_half: bool
         FROM (FROM {rows} ANTI JOIN {keys} USING (url) UNION ALL SELECT {_COLUMNS} FROM {db.states_of(keys)})
         WHERE {wanted}
     """
+
+
+def _room(listed: Shortlist) -> float:
+    """Return what a URL that is not listed must gain to reach the median, or 0. A new URL starts from 0."""
+    cutoff = listed.bounds.cutoff
+    return max(0, listed.median - max(cutoff[0], 0)) if cutoff else 0
 
 
 def _within(db: CrawlDb, bounds: Bounds, now: int) -> str:

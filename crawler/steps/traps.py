@@ -13,6 +13,7 @@ from crawler.config import Config
 from crawler.steps.budget import large_hosts, over_budget, pages_spent
 from crawler.store.crawldb import EXCLUDED, PAGES, URLS, CrawlDb
 from crawler.store.job import open_job, partitions_of
+from crawler.store.partitions import WHOLE
 from crawler.store.segment import Part, Segment, fetchlist_rows, part_rows
 from crawler.store.sql import Connection, TempTable, check_pattern, literal, scan, temp_table, value
 from crawler.store.task import Dataset, Task
@@ -77,7 +78,9 @@ def mark_traps(db: CrawlDb, parts: Sequence[Part], config: Config) -> TrapCheck:
     is_found = False
     if may_trap or hosts:
         # A pattern lies within one origin.
-        with open_job(config, db, partitions_of(db, URLS, config, whole_origins=True)) as job:
+        is_large = db.is_large(config["PARTITION_SIZE"])
+        partitions = partitions_of(db, URLS, config, whole_origins=True) if is_large else [WHOLE]
+        with open_job(config, db, partitions) as job:
             if hosts:
                 job.send(_HOSTS, f"FROM {hosts}", to="host")  # Only to store them: each task reads all.
             job.map(_find_suspects, patience if may_trap else 0, exempt, job.read(_HOSTS) if hosts else "")

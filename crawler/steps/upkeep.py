@@ -19,7 +19,7 @@ from crawler.store.shortlist import LastTrapCheck
 from crawler.store.sql import drop_temp_tables, value
 
 #: Up to this many URLs, every `generate` checks. It is not PARTITION_SIZE, which must change no result.
-_ALWAYS_CHECKED = 1_000_000
+_ALWAYS_CHECKED = 2_000_000
 _UPDATES_BETWEEN_CHECKS = 10
 
 
@@ -32,16 +32,16 @@ def with_upkeep(db: CrawlDb, config: Config) -> Iterator[None]:
     before, had_shortlist = dict(db.manifest.tables), db.manifest.shortlist is not None
     yield
     manifest, size, changes = db.manifest, db.size(URLS), db.count_changes(before)
-    if not changes or size <= min(config["PARTITION_SIZE"], _ALWAYS_CHECKED):
+    if not changes or not (db.is_large(config["PARTITION_SIZE"]) or size > _ALWAYS_CHECKED):
         return
-    last, is_large = manifest.last_trap_check, changes > size // 20
+    last, is_big_change = manifest.last_trap_check, changes > size // 20
     prepared = (manifest.shortlist, last)
     drop_temp_tables(db.sql)
     if last and before.get(PAGES.name) != manifest.tables.get(PAGES.name):
         manifest.last_trap_check = replace(last, updates=last.updates + 1)
-    if (last or is_large) and size > _ALWAYS_CHECKED:
+    if (last or is_big_change) and size > _ALWAYS_CHECKED:
         check_for_traps(db, db.path / last.segments if last else db.crawl.segments, config)
-    if (had_shortlist or is_large) and not manifest.scores_stale:
+    if (had_shortlist or is_big_change) and not manifest.scores_stale:
         update_shortlist(db, config, clock.now())
     if prepared != (manifest.shortlist, manifest.last_trap_check):
         db.commit()

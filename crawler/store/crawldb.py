@@ -208,6 +208,7 @@ class CrawlDb(Database[CrawlDbManifest]):
     TABLES = (URLS, PAGES, LINKS, LASTMODS, EXCLUDED, RUNS)
     HOW_TO_MAKE = "Make one with `cobnut crawl` or `cobnut inject`, or name the right folder."
     MANIFEST = CrawlDbManifest
+    _joined_views = ""
 
     @property
     def crawl(self) -> CrawlDir:
@@ -240,10 +241,12 @@ class CrawlDb(Database[CrawlDbManifest]):
             self.define_views([])
         return changed
 
+    def is_large(self, partition_size: int) -> bool:
+        """Return whether choosing URLs is worth tasks and a shortlist. A smaller crawldb is read whole."""
+        return self.size(URLS) > 2 * partition_size
+
     def files(self) -> set[str]:
-        if not (listed := self.manifest.shortlist):
-            return super().files()
-        return super().files() | {listed.file, *(it.file for some in listed.basis.values() for it in some)}
+        return super().files() | (self.manifest.shortlist.files() if self.manifest.shortlist else set())
 
     def commit(self) -> None:
         # An outdated shortlist must not keep large superseded files on the disk.
@@ -303,10 +306,14 @@ class CrawlDb(Database[CrawlDbManifest]):
     def define_views(self, tables: Iterable[Table]) -> None:
         super().define_views(tables)
         states = self._states("urls", "pages", "lastmods", self._exclusions())
-        self.sql.execute(f"""
+        views = f"""
             CREATE OR REPLACE VIEW url_states AS {states};
             CREATE OR REPLACE VIEW crawldb AS {with_labels("url_states", self.manifest.labels)}
-        """)
+        """
+        # A view finds the views that it reads by name, so it follows their changes.
+        if views != self._joined_views:
+            self.sql.execute(views)
+            self._joined_views = views
 
     def _states(self, urls: str, pages: str, lastmods: str, excluded: str) -> str:
         ruled = "".join(

@@ -9,6 +9,7 @@ from isal import igzip, isal_zlib
 
 from crawler.errors import CobnutError
 from crawler.store import files
+from crawler.store.crawldb import CrawlDb
 from crawler.store.database import Database, DatabaseManifest
 from crawler.store.segment import Part, PartManifest, Segment
 from crawler.store.sql import Connection, scan
@@ -41,6 +42,11 @@ def check_database(sql: Connection, folder: Path) -> Iterator[str]:
             if problem := _problem_of(sql, folder / layer.file):
                 remedy = f"Restore it, or remove {folder} and crawl with the seeds."
                 yield f"{folder / layer.file} {problem}. {remedy}"
+    if manifest.kind == CrawlDb.KIND and (shortlist := CrawlDb.read_manifest(folder).shortlist):
+        in_tables = {it.file for layers in manifest.tables.values() for it in layers}
+        for path in sorted(folder / name for name in shortlist.files() - in_tables):
+            if path.exists() and (problem := _problem_of(sql, path)):
+                yield f"{path} {problem}. Delete it: it only makes `cobnut generate` faster."
 
 
 def _check_part(sql: Connection, part: Part) -> Iterator[str]:

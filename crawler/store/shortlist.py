@@ -28,6 +28,9 @@ class Shortlist(msgspec.Struct, frozen=True):
     #: With a cutoff, the median score of its due URLs.
     median: float
 
+    def files(self) -> set[str]:
+        return {self.file, *(it.file for some in self.basis.values() for it in some)}
+
 
 class LastTrapCheck(msgspec.Struct, frozen=True):
     #: The folder of segments, by its path from the crawldb.

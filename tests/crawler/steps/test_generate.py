@@ -15,6 +15,7 @@ from crawler.steps.discover import HOST
 from crawler.steps.generate import run_generate
 from crawler.store import database
 from crawler.store.crawldb import EXCLUDED, LASTMODS, PAGES, URLS, CrawlDb
+from crawler.store.integrity import check_database
 from crawler.store.layout import CrawlDir
 from crawler.store.pending import write_pending
 from crawler.store.removals import Removal, changing_removals
@@ -211,6 +212,9 @@ def test_a_harmed_shortlist_is_made_again(tmp_path, monkeypatch, harm):
     history.compare(top_n=3)
     path = history.crawl.crawldb / history.shortlist().file
     path.unlink() if harm == "delete" else path.write_bytes(path.read_bytes().replace(b"PAR1", b"oops"))
+    with connect(history.config()) as sql:
+        problems = list(check_database(sql, history.crawl.crawldb))
+    assert [path.name in it and "Delete it" in it for it in problems] == [True] * (harm == "damage")
     assert len(history.compare(top_n=3)) == 3
     assert history.shortlist().file != path.name
 
