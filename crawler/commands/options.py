@@ -152,7 +152,9 @@ def with_dask(args: Namespace, config: Config) -> Config:
     from crawler.store.choices import crawl_of
     from crawler.tasks import with_checked_workers
 
-    paths = _paths_in(args, *_CRAWL_PATH_ARGUMENTS, "linkdb", "indexes", "output", "dump")
+    paths = _paths_in(args, *_CRAWL_PATH_ARGUMENTS, "linkdb", "indexes", "output")
+    if getattr(args, "dump", None) is True:  # `readseg -dump SEGMENT OUT`. Only this process writes to OUT.
+        del paths[1:]
     folders = [crawl_of([path]).path for path in paths]
     if "has_crawl" not in args:
         folders += [crawl_of([path]).path for path in _paths_in(args, "dir")]
