@@ -72,14 +72,13 @@ def _show_fetch(fetch: Fetch) -> None:
 
 def _unmatched(rule: SiteRule, content: Content) -> list[str]:
     """Return the keys whose selectors match nothing in the page."""
-    from selectolax.lexbor import LexborHTMLParser
-
     from crawler.parsers.fields import decode
+    from crawler.parsers.html.tree import build_tree
 
     if not (keys := [key for key in SELECTORS if getattr(rule, key)]):
         return []
-    tree = LexborHTMLParser(decode(content))
-    return [key for key in keys if tree.css_first(getattr(rule, key)) is None]
+    root = build_tree(decode(content))
+    return [key for key in keys if not (root.matches(it := getattr(rule, key)) or root.select_one(it))]
 
 
 def _show_rule(patterns: list[str], rule: SiteRule, unmatched: list[str]) -> None:
