@@ -7,7 +7,7 @@ COPY crawler crawler
 COPY indexer indexer
 COPY settings settings
 RUN python -m venv /opt/cobnut \
-    && /opt/cobnut/bin/pip install --no-cache-dir ".[mcp,opensearch,s3]" "scrapyd>=1.6,<2" "setuptools<81"
+    && /opt/cobnut/bin/pip install --no-cache-dir ".[dask,mcp,opensearch,s3]" "scrapyd>=1.6,<2" "setuptools<81"
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --create-home cobnut && install -d -o cobnut -g cobnut /data

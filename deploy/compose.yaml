@@ -50,6 +50,7 @@ services:
       xpack.security.http.ssl.enabled: "false"
       ELASTIC_PASSWORD: ${ELASTIC_PASSWORD:?set it in deploy/.env}
       ES_JAVA_OPTS: -Xms2g -Xmx2g
+    networks: [default, dask]
     ports: ["127.0.0.1:9200:9200"]
     volumes: ["elasticsearch:/usr/share/elasticsearch/data"]
     healthcheck:
@@ -101,6 +102,24 @@ services:
     depends_on:
       redis: {condition: service_healthy}
 
+  # Whoever can reach Dask can run code in it, so it has a network of its own.
+  dask-scheduler:
+    <<: *cobnut
+    command: dask scheduler --host dask-scheduler --no-dashboard
+    networks: [dask]
+    volumes: []
+
+  dask-worker:
+    <<: *cobnut
+    command: dask worker tcp://dask-scheduler:8786 --nthreads 2 --no-nanny --no-dashboard
+    environment:
+      <<: *index-login
+      COBNUT_CONF: /conf
+    networks: [dask]
+    deploy: {replicas: 2}
+    depends_on:
+      dask-scheduler: {condition: service_started}
+
   # The coordinator: it crawls with the workers, brings the index up to date, and ends.
   indexer:
     <<: *cobnut
@@ -111,11 +130,13 @@ services:
       - >-
         python /opt/cobnut/schedule_workers.py worker --redis redis://redis:6379 --conf /conf &&
         exec cobnut crawl /seeds -dir /data/crawl --conf /conf
-        --redis redis://redis:6379 --index http://elasticsearch:9200/pages
+        --redis redis://redis:6379 --dask tcp://dask-scheduler:8786 --index http://elasticsearch:9200/pages
+    networks: [default, dask]
     environment:
       <<: [*queue-logins, *index-login]
     depends_on:
       worker: {condition: service_healthy}
+      dask-worker: {condition: service_started}
       elasticsearch: {condition: service_healthy}
 
   search:
@@ -126,6 +147,9 @@ services:
     ports: ["127.0.0.1:8080:8080"]
     depends_on:
       elasticsearch: {condition: service_healthy}
+
+networks:
+  dask: {internal: true}
 
 volumes:
   crawl:

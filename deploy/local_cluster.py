@@ -15,6 +15,7 @@ import urllib3
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from deploy.demo.run import COBNUT, demo_site, show
+from tests.support.dask import DaskCluster
 from tests.support.indexes import scratch_index
 from tests.support.opensearch import running
 from tests.support.programs import free_port
@@ -30,6 +31,16 @@ def index_option(stack: ExitStack) -> list[str]:
     except pytest.skip.Exception as missing:
         print(f"{missing}, so the embedded index takes its place.")
         return []
+
+
+def start_dask(stack: ExitStack, folder: Path, index: list[str]) -> DaskCluster:
+    (conf := folder / "conf").mkdir(parents=True)
+    (conf / "cobnut.toml").write_text(f'INDEX_URL = "{index[-1]}"' if index else "")
+    dask = stack.enter_context(DaskCluster(folder, env={"COBNUT_CONF": str(conf)}))
+    for number in range(WORKERS):
+        dask.add_worker(f"worker{number}")
+    print(f"Dask is at {dask.address}, with {WORKERS} workers.")
+    return dask
 
 
 def search_through_the_app(stack: ExitStack, index: list[str], scratch: str) -> None:
@@ -61,8 +72,10 @@ def main() -> None:
         subprocess.run(schedule, env=os.environ | scrapyd.login, check=True)
         wait_until(lambda: len(redis.client.client_list()) > WORKERS)
 
-        workers_only = ("-s", "CLUSTER_COORDINATOR_FETCHES=false")
-        show("crawl", home, "-delay", "0.1", "--redis", redis.url, *index, *workers_only, cwd=scratch)
+        dask = start_dask(stack, Path(scratch, "dask"), index)
+        shared = ("--redis", redis.url, "--dask", dask.address, "-s", "CLUSTER_COORDINATOR_FETCHES=false")
+        small_partitions = ("-s", "PARTITION_SIZE=8")  # or so small a site would give Dask nothing to do
+        show("crawl", home, "-delay", "0.1", *shared, *small_partitions, *index, cwd=scratch)
         search_through_the_app(stack, index, scratch)
 
 

@@ -3,6 +3,7 @@
 import os
 import pickle
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -29,6 +30,7 @@ class _Prepared:
     may_log_in: bool
     #: The name of the file that it left in each probe.
     mark: str
+    working_folder: Path
 
 
 def check(_: Config, setup: bytes) -> str:
@@ -41,6 +43,11 @@ def run_checked(_: Config, setup: bytes, call: bytes) -> Any:
     if not prepared.may_log_in:
         for name in INDEX_LOGIN:
             os.environ.pop(name, None)
+    if authority := os.environ.get("ELASTICSEARCH_CA_CERTS"):
+        os.environ["ELASTICSEARCH_CA_CERTS"] = str(Path(authority).absolute())
+    # Relative paths are the coordinator's. If one leads into the shared folder, this folder exists here too.
+    with suppress(OSError):
+        os.chdir(prepared.working_folder)
     function, arguments = pickle.loads(call)
     return function(prepared.config, *arguments)
 
@@ -65,7 +72,7 @@ def _prepare(pickled: bytes) -> _Prepared:
         )
     if faults:
         raise UnfitWorkerError("; ".join(faults))
-    return _Prepared(config, may_log_in, mark)
+    return _Prepared(config, may_log_in, mark, setup.working_folder)
 
 
 def _config(sent: dict[str, Any]) -> tuple[Config, str]:

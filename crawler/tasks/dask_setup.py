@@ -49,11 +49,13 @@ class Setup:
     fingerprints: dict[str, str]
     probes: tuple[Probe, ...]
     needs_index_login: bool
+    working_folder: Path
 
     @classmethod
     def of(cls, config: Config, probes: tuple[Probe, ...]) -> Self:
         indexes = config.get(CHECKS, {}).get("indexes") and config["INDEX_URL"]
-        return cls(_sent(config), fingerprints(config), probes, bool(indexes) and has_index_login())
+        needs_login = bool(indexes) and has_index_login()
+        return cls(_sent(config), fingerprints(config), probes, needs_login, Path.cwd())
 
 
 def has_index_login() -> bool:

@@ -66,7 +66,7 @@ class Pool:
     def submit(self, settings: bytes, call: bytes) -> Future[bytes]:
         """Queue a pickled function and arguments. The future's result is a pickled `Outcome`."""
         # These may have changed since the process started, and a task must behave as it would here.
-        surroundings = (Path.cwd(), sys.path, dict(os.environ))
+        surroundings = (Path.cwd(), list(map(os.path.abspath, sys.path)), dict(os.environ))
         future: Future[bytes] = Future()
         with self._lock:
             self._wanted[future] = None

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from crawler.commands.main import parse_command
+from crawler.config.load import load_config
 from tests.support.programs import BIN, ROOT, Program, find_program
 from tests.support.scrapyd import running_scrapyd
 
@@ -24,9 +25,19 @@ def test_a_service_is_not_root_listens_on_loopback_and_has_no_default_password(n
     user = re.findall(r"(?m)^USER (.+)", (DEPLOY / "Dockerfile").read_text())[-1]
     assert (user if "build" in service else service["user"]).partition(":")[0] not in ("0", "root")
     assert all(port.startswith("127.0.0.1:") for port in service.get("ports", ()))
+    if name == "dask-scheduler":  # It has no login. Its network protects it.
+        return
     secrets = [value for key, value in service["environment"].items() if key.endswith(("PASSWORD", "AUTH"))]
     required = [re.fullmatch(r"\$\{(\w+):\?.+\}", secret)[1] for secret in secrets]
     assert required and all(f"\n{name}=\n" in (DEPLOY / "example.env").read_text() for name in required)
+
+
+def test_dask_is_out_of_reach_of_the_services_that_face_the_web():
+    members = {name for name, service in SERVICES.items() if "dask" in service.get("networks", ())}
+    assert members == {"dask-scheduler", "dask-worker", "indexer", "elasticsearch"}
+    for name in ("dask-scheduler", "dask-worker"):
+        assert SERVICES[name]["networks"] == ["dask"] and "ports" not in SERVICES[name]
+    assert f"--index {load_config(DEPLOY / 'conf')['INDEX_URL']}" in SERVICES["indexer"]["command"][-1]
 
 
 def test_the_image_copies_only_what_exists():
@@ -67,4 +78,5 @@ def test_the_local_cluster_crawls_and_searches_the_demo_site(tmp_path, index_ser
     python.env["COBNUT_TEST_SERVER"] = index_server
     shown = python(DEPLOY / "local_cluster.py").stdout
     assert shown.count("Scheduled the worker job") == 2 and "--index http" in shown
+    assert "--dask tcp://127.0.0.1" in shown
     assert "/guide/harvest.html" in shown

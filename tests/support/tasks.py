@@ -3,6 +3,8 @@
 import logging
 import os
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -10,6 +12,19 @@ import psutil
 
 from crawler.errors import InputError
 from crawler.tasks import run_tasks
+
+_SCRIPT = """
+import sys
+from pathlib import Path
+from crawler.config.load import defaults
+from crawler.tasks import run_tasks
+from tests.support.tasks import wait_for
+config = defaults() | {"TASK_PROCESSES": 2, "DASK_ADDRESS": sys.argv[2]}
+try:
+    list(run_tasks(config, wait_for, [(Path(sys.argv[1]), n) for n in range(9)]))
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
 
 
 def echo(config, value, seconds=0):
@@ -83,3 +98,29 @@ def has_ended(pid):
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def stopped_script(folder, stop, dask_address=""):
+    """Signal a script while two of its tasks run. Wait for them to end, and return its status and errors."""
+    (folder / "script.py").write_text(_SCRIPT)
+    with subprocess.Popen(
+        [sys.executable, folder / "script.py", folder, dask_address],
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2]), "TMPDIR": str(folder)},
+        cwd=folder,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as script:
+        try:
+            running = waiting_processes(folder, 2)
+        finally:
+            script.send_signal(stop)
+        errors = script.communicate(timeout=60)[1]
+    eventually(lambda: all(map(has_ended, running)))
+    return script.returncode, errors

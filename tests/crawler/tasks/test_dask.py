@@ -6,7 +6,6 @@ import signal
 import socket
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +22,7 @@ from crawler.tasks.probes import Probe
 from tests.support import tasks
 from tests.support.dask import DaskCluster, kill
 from tests.support.programs import ROOT, free_port
-from tests.support.tasks import has_ended
+from tests.support.tasks import eventually, has_ended
 
 INDEX = "http://127.0.0.1:9/pages"  # never contacted
 PLUGIN = "class Filter:\n    def accepts(self, url):\n        return {}\n"
@@ -61,20 +60,13 @@ def in_background(config, function, arguments):
     return ThreadPoolExecutor(1).submit(lambda: list(run_tasks(config, function, arguments)))
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
 def test_tasks_run_on_the_worker_and_leave_nothing_behind(config, cluster, tmp_path, caplog):
     from distributed import Client
 
     config = with_checked_workers(config, [tmp_path / "new/crawl"])
     assert slots(config) == 2
     assert list(run_tasks(config, tasks.echo, [(n,) for n in range(20)])) == list(range(20))
-    assert next(run_tasks(config, tasks.surroundings, [("-",)] * 2))[0] == cluster.folder / "good"
+    assert next(run_tasks(config, tasks.surroundings, [("-",)] * 2))[0] == Path.cwd()
     assert all(run_tasks(config, tasks.nested, [(), ()]))
     list(run_tasks(config, tasks.warn, [("careful",)] * 2))
     assert caplog.messages == ["careful"]
@@ -98,6 +90,11 @@ def test_closing_the_results_ends_the_running_tasks(config, tmp_path):
     running = tasks.waiting_processes(tmp_path, 2)
     results.close()
     assert all(map(has_ended, running))
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_tasks_end_with_their_coordinator(cluster, tmp_path, stop, status):
+    assert tasks.stopped_script(tmp_path, stop, cluster.address) == (status, b"")
 
 
 def test_no_secret_reaches_the_scheduler(cluster, tmp_path, monkeypatch):

@@ -1,30 +1,19 @@
 import os
 import signal
-import subprocess
 import sys
-import time
-from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
 from crawler.config.load import defaults
 from crawler.errors import CobnutError, InputError
 from crawler.tasks import machine, run_tasks, slots, start_pool
+from crawler.tasks.dask_setup import release
 from tests.support import tasks
+from tests.support.programs import ROOT, Program
 from tests.support.tasks import has_ended
 
 CONFIG = defaults() | {"TASK_PROCESSES": 2}
-SCRIPT = """
-import sys
-from pathlib import Path
-from crawler.config.load import defaults
-from crawler.tasks import run_tasks
-from tests.support.tasks import wait_for
-try:
-    list(run_tasks(defaults() | {"TASK_PROCESSES": 2}, wait_for, [(Path(sys.argv[1]), n) for n in range(9)]))
-except KeyboardInterrupt:
-    sys.exit(130)
-"""
 
 
 def test_results_come_in_order_whichever_ends_first():
@@ -102,18 +91,22 @@ def test_closing_the_results_ends_the_running_tasks(tmp_path):
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_tasks_end_with_a_script_that_has_no_main_guard(tmp_path, stop, status):
-    (tmp_path / "script.py").write_text(SCRIPT)
-    with subprocess.Popen(
-        [sys.executable, tmp_path / "script.py", tmp_path],
-        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[3]), "TMPDIR": str(tmp_path)},
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as script:
-        running = tasks.waiting_processes(tmp_path, 2)
-        script.send_signal(stop)
-        assert (script.communicate(timeout=60)[1], script.returncode) == (b"", status)
-    time.sleep(0.2)
-    assert all(map(has_ended, running))
+    assert tasks.stopped_script(tmp_path, stop) == (status, b"")
+
+
+def test_tasks_run_from_an_egg_whose_code_has_the_same_digest(tmp_path):
+    with ZipFile(tmp_path / "project.egg", "w") as egg:
+        for file in (it for name in ("crawler", "indexer", "settings") for it in (ROOT / name).rglob("*.py")):
+            egg.write(file, file.relative_to(ROOT))
+        egg.writestr("in_egg.py", "import crawler\ndef where(config): return crawler.__file__")
+    script = (
+        "import sys; sys.path.insert(0, 'project.egg'); import in_egg, settings; from crawler import tasks;"
+        "from crawler.tasks.dask_setup import defaults, release;"
+        "print(release()[1], *tasks.run_tasks(defaults() | {'TASK_PROCESSES': 2}, in_egg.where, [(), ()]))"
+    )
+    digest, *files = Program("python", tmp_path)("-c", script).stdout.split()
+    assert digest == release()[1]
+    assert files == [str(tmp_path / "project.egg/crawler/__init__.py")] * 2
 
 
 @pytest.mark.parametrize(
