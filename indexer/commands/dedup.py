@@ -29,6 +29,7 @@ def add_arguments(parser: CommandParser) -> None:
     )
     parser.add_argument("--group", choices=("none", "host", "domain"), help="fold copies only within one")
     parser.add_dir()
+    parser.add_dask()
     parser.add_json()
     parser.add_settings()
 
