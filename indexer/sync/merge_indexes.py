@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from math import ceil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from crawler.config import Config
 from crawler.errors import InputError
@@ -65,13 +64,13 @@ def merge_indexes(paths: Sequence[Path], out: Path, config: Config) -> tuple[int
 
 def _find_duplicates(sql: Connection, folders: Sequence[Path], config: Config) -> tuple[int, TempTable]:
     """Keep each URL's newest fetch, and then the best-ranked URL for each digest and access label."""
-    with TemporaryDirectory(prefix="cobnut-") as scratch:
+    with files.scratch(folders[0].parent) as scratch:
         shares = (
-            (folder, prefixes, number, Path(scratch))
+            (folder, prefixes, number, scratch)
             for number, folder in enumerate(folders)
             for prefixes in _shares(folder, config)
         )
-        documents = scan(list(run_tasks(config, _list_documents, list(shares), local=True)), _COLUMNS)
+        documents = scan(list(run_tasks(config, _list_documents, list(shares))), _COLUMNS)
         # Few values occur twice, so find those first, and sort only their rows.
         older = temp_table(
             sql,
