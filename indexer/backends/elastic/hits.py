@@ -12,6 +12,7 @@ from indexer.backends.elastic.mapping import (
     from_outline,
     from_preview,
     from_source,
+    path,
 )
 from indexer.backends.elastic.server import Json
 from indexer.document import Document
@@ -19,8 +20,11 @@ from indexer.query.clauses import Fuzzy, Match, Prefix
 
 IS_LONG: Json = {"exists": {"field": PREVIEW}}
 
-#: Sends a search request and returns the response.
-Send = Callable[[Json], Json]
+_ACCESS = path("access")
+HIT_COLUMNS = ("id", _ACCESS, PREVIEW)
+
+#: Sends search requests together, and returns their responses.
+Send = Callable[[list[Json]], list[Json]]
 
 
 def columns(*fields: str) -> Json:
@@ -29,27 +33,34 @@ def columns(*fields: str) -> Json:
 
 
 def fetch_documents(
-    send: Send, hits: list[Json], query: Json, fields: list[str], words: Sequence[Match | Prefix | Fuzzy]
+    send: Send, hits: list[Json], fields: list[str], words: Sequence[Match | Prefix | Fuzzy]
 ) -> list[tuple[Json, Document]]:
-    """Pair each hit with its document. Hits must have the doc values `id` and `PREVIEW`.
-
-    `query` is applied again, to leave out any document that has been given an access label since the search.
-    """
+    """Pair each hit with its document, in one round trip. Hits must have the doc values `HIT_COLUMNS`."""
     ids = [hit["fields"]["id"][0] for hit in hits]
     previews = [from_preview(it) for hit in hits for it in hit["fields"].get(PREVIEW, ())]
     documents = {preview.id: preview for preview in previews}
+    # A document may have been given an access label since the search. The hits' own labels are safe to show.
+    labels = sorted({label for hit in hits for label in hit["fields"].get(_ACCESS, ())})
+
+    def among(chosen: list[str], **parts: list[Json]) -> Json:
+        visible = [{"terms": {"id": chosen}}, {"terms": {_ACCESS: labels}}]
+        return {"query": {"bool": {"filter": visible, **parts}}, "size": len(chosen)}
+
+    requests: dict[str | None, Json] = {}  # by the field with the chunks; None for whole documents
     if short := [id for id in ids if id not in documents]:
-        chosen = {"bool": {"filter": [{"terms": {"id": short}}, query], "must_not": [IS_LONG]}}
-        response = send({"query": chosen, "size": len(short), "_source": {"includes": fields}})
-        for hit in response["hits"]["hits"]:
-            documents[hit["_source"]["id"]] = from_source(hit["_source"])
+        requests[None] = among(short, must_not=[IS_LONG]) | {"_source": {"includes": fields}}
     for language in {language_of(preview.lang) for preview in previews if words}:
         long = [preview.id for preview in previews if language_of(preview.lang) == language]
-        field = chunk_path(language)
-        chosen = {"bool": {"filter": [{"terms": {"id": long}}, query], "must": [_best_chunks(field, words)]}}
-        for hit in send({"query": chosen, "size": len(long), **columns("id")})["hits"]["hits"]:
-            id, chunks = hit["fields"]["id"][0], hit["inner_hits"][CHUNKS]["hits"]["hits"]
-            values = (chunk["fields"] for chunk in chunks)
+        chunks = _best_chunks(chunk_path(language), words)
+        requests[chunk_path(language)] = among(long, must=[chunks]) | columns("id")
+
+    for field, response in zip(requests, send(list(requests.values())), strict=True):
+        for hit in response["hits"]["hits"]:
+            if field is None:
+                documents[hit["_source"]["id"]] = from_source(hit["_source"])
+                continue
+            id = hit["fields"]["id"][0]
+            values = (chunk["fields"] for chunk in hit["inner_hits"][CHUNKS]["hits"]["hits"])
             outlined = ((it[field][0], from_outline(it[OUTLINE][0])) for it in values)
             documents[id] = with_chunks(documents[id], outlined)
     return [(hit, documents[id]) for hit, id in zip(hits, ids, strict=True) if id in documents]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple, get_args
 
 from indexer.backends.base import MOST_MEMBERS, Description, Matches, NoIndexError, Search, Statistics
@@ -11,20 +11,20 @@ from indexer.backends.chunks import content_words
 from indexer.backends.counting import count_hits, facet_counts, group_aggregations
 from indexer.backends.elastic.alias import Alias
 from indexer.backends.elastic.analyzers import language_of
-from indexer.backends.elastic.errors import ServerError, response_error
-from indexer.backends.elastic.hits import IS_LONG, columns, fetch_documents
+from indexer.backends.elastic.errors import ServerError
+from indexer.backends.elastic.hits import HIT_COLUMNS, IS_LONG, columns, fetch_documents
 from indexer.backends.elastic.mapping import (
     HIT_KEY,
     MEMBER,
     OWN_FIELDS,
-    PREVIEW,
     SHOWN_FIELDS,
     from_source,
     path,
     properties,
     unpacked,
 )
-from indexer.backends.elastic.scan import EVERYTHING, scan_documents, search, term
+from indexer.backends.elastic.multi_search import search_each
+from indexer.backends.elastic.scan import EVERYTHING, scan_documents, term
 from indexer.backends.elastic.server import Json
 from indexer.backends.elastic.translate import ElasticTranslator
 from indexer.document import Document
@@ -120,16 +120,10 @@ class ElasticReader:
 
     def scores(self, leaves: Sequence[Leaf], id: str) -> list[float | None]:
         translator = ElasticTranslator(Bool(must=tuple(leaves)), self._languages)
-        lines: list[Json] = []
-        for leaf in leaves:
-            query = {"bool": {"must": [translator.query(leaf)], "filter": [term("id", id)]}}
-            lines += [{"search_type": _EXACT_SCORES}, {"query": query, "stored_fields": "_none_"}]
-        with self._existing():
-            answers = self._alias.server.call(lambda api: api.msearch(index=self._alias.name, body=lines))
-            for answer in answers["responses"]:
-                if "error" in answer:
-                    raise response_error(self._alias.server.url, answer["status"], answer)
-        return [next((hit["_score"] for hit in _hits(answer)), None) for answer in answers["responses"]]
+        queries = ({"bool": {"must": [translator.query(it)], "filter": [term("id", id)]}} for it in leaves)
+        bodies = [{"query": query, "stored_fields": "_none_"} for query in queries]
+        answers = self._search_each(bodies, search_type=_EXACT_SCORES)
+        return [next((hit["_score"] for hit in _hits(answer)), None) for answer in answers]
 
     def matching(self, clauses: Sequence[Clause], ids: Sequence[str]) -> list[set[str]]:
         translator = ElasticTranslator(Bool(must=tuple(clauses)), self._languages)
@@ -202,9 +196,9 @@ class ElasticReader:
         if not has_long_texts:
             answer = self._search(body | {"_source": {"includes": fields}}, **options)
             return answer, [(hit, from_source(hit["_source"])) for hit in _hits(answer)]
-        answer = self._search(body | columns("id", PREVIEW), **options)
+        answer = self._search(body | columns(*HIT_COLUMNS), **options)
         sought = content_words(clause) if "content" in fields else []
-        return answer, fetch_documents(self._search, _hits(answer), body["query"], fields, sought)
+        return answer, fetch_documents(self._search_each, _hits(answer), fields, sought)
 
     def _query(self, clause: Clause) -> Json:
         return ElasticTranslator(clause, self._languages).query(clause)
@@ -226,14 +220,18 @@ class ElasticReader:
         return _Summary(answer["hits"]["total"]["value"], codes, has_long_texts, has_groups)
 
     def _search(self, body: Json, **options: Any) -> Json:
+        return self._search_each([body], **options)[0]
+
+    def _search_each(self, bodies: list[Json], **options: Any) -> list[Json]:
+        send = partial(search_each, self._alias.server, self._alias.name, bodies, **options)
         with self._existing():
             try:
-                return search(self._alias.server, self._alias.name, body, **options)
+                return send()
             except ServerError as error:
                 if error.http_status not in (404, 500):
                     raise
                 # A rebuild may have deleted the index during the search, so retry once.
-                return search(self._alias.server, self._alias.name, body, **options)
+                return send()
 
     @contextmanager
     def _existing(self) -> Iterator[None]:
