@@ -127,7 +127,7 @@ class DaskRunner:
         faults = {worker: fault for worker, answer in answers.items() if (fault := self._fault(answer))}
         if faults:
             with self._reporting_loss():
-                known = self._ask(self._client.scheduler.identity, n_workers=-1)["workers"]
+                known = self._ask("identity", n_workers=-1)["workers"]
             names = {worker: known.get(worker, {}).get("name", worker) for worker in faults}
             lines = (
                 f"  {worker}{'' if names[worker] == worker else f' ({names[worker]})'}: {fault}."
@@ -135,27 +135,27 @@ class DaskRunner:
             )
             raise CobnutError("\n".join(["These Dask workers cannot take part. Fix or stop them:", *lines]))
 
-    def submit(self, call: bytes) -> Future:
+    def submit(self, call: bytes) -> "Future[bytes]":
         number = next(_task_numbers)
         key = f"cobnut-{_COORDINATOR}{number:016x}"
         task = pickle.dumps(_Call(dask_worker.run, *self._common, key, call))
         with self._reporting_loss():
             return self._client.submit(pickle.loads, task, key=key, priority=-number)
 
-    def wait(self, future: Future) -> bytes:
+    def wait(self, future: "Future[bytes]") -> bytes:
         while True:
             if time.monotonic() > self._counted_at + _POLL_SECONDS:
                 self.wait_for_workers()
             with self._reporting_loss(), suppress(TimeoutError):
                 return self._reply(future)
 
-    def abandon(self, futures: Sequence[Future]) -> None:
+    def abandon(self, futures: Sequence["Future[bytes]"]) -> None:
         if futures and self._client.status == "running":
             with suppress(OSError, CancelledError):
                 self._client.cancel(list(futures))
                 self._on_each_worker(dask_worker.abandon, [future.key for future in futures], timeout=5)
 
-    def _reply(self, future: Future) -> bytes:
+    def _reply(self, future: "Future[bytes]") -> bytes:
         try:
             reply: bytes = future.result(timeout=self._patience if future.done() else _POLL_SECONDS)
         except KilledWorker as error:
@@ -166,9 +166,9 @@ class DaskRunner:
         except (ImportError, AttributeError):
             self.check_workers()  # This names a late worker that lacks Cobnut.
             raise
-        if isinstance(error := _outcome(reply).error, UnfitWorkerError):
+        if isinstance(fault := _outcome(reply).error, UnfitWorkerError):
             self.check_workers()
-            raise CobnutError(f"A Dask worker that has left since could not take part: {error}.")
+            raise CobnutError(f"A Dask worker that has left since could not take part: {fault}.")
         return reply
 
     def _fault(self, answer: bytes | Exception) -> str | None:
@@ -195,9 +195,10 @@ class DaskRunner:
 
     def _count_threads(self) -> int:
         with self._reporting_loss():
-            return sum(self._ask(self._client.scheduler.ncores).values())
+            return sum(self._ask("ncores").values())
 
-    def _ask(self, method: Any, **options: Any) -> Any:
+    def _ask(self, operation: str, **options: Any) -> Any:
+        method = getattr(self._client.scheduler, operation)
         return self._client.sync(method, callback_timeout=self._patience, **options)
 
     @contextmanager

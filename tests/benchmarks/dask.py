@@ -140,7 +140,7 @@ def digests(folder):
     config, found = load_config(), {}
 
     def of_rows(sql, relation):
-        rows = f"(SELECT COLUMNS(name -> name != 'injected_at') FROM {relation})"
+        rows = f"(SELECT COLUMNS(lambda name: name != 'injected_at') FROM {relation})"
         return str(sql.execute(f"SELECT count(*), sum(hash(it)) FROM {rows} AS it").fetchall()[0])
 
     for name, kind in {
