@@ -14,8 +14,8 @@ from crawler.store.crawldb import CrawlDb
 from crawler.store.layout import CrawlDir
 from crawler.store.remembered import remember_step
 from crawler.store.sql import Connection, connect
+from crawler.urls.access_labels import origin_label
 from crawler.urls.origins import configured_origin
-from crawler.urls.parts import host_of
 from crawler.urls.rules import Rules, choose_rules
 
 
@@ -66,5 +66,5 @@ def configured_labels(config: Config) -> dict[str, str]:
         for written, entry in config[setting].items():
             origin = configured_origin(setting, written)
             label = entry.get("label") if setting == "LOGINS" else None
-            labels[origin] = host_of(origin) if label is None else str(label)
+            labels[origin] = origin_label(origin, label)
     return labels

@@ -1,6 +1,6 @@
 """Read tasks and records back from a segment."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import fields
 from itertools import starmap
 from typing import Any
@@ -45,15 +45,6 @@ def read_records(
             fetch.outcome = Outcome(fetch.outcome)
             parse = Parse(**parses[key]) if key in parses else None
             yield Record(fetch, _content(part, row), parse, row["parsed_at"], row["revision"])
-
-
-def read_content(sql: Connection, parts: Sequence[Part], url: str, fetched_at: int) -> Content | None:
-    """Return the response that was stored for a URL at that time, if one of the parts still has it."""
-    fetches = part_rows(parts, "crawl_fetch")
-    found = rows(
-        sql, f"FROM {fetches} WHERE url = {literal(url)} AND fetched_at = {fetched_at} AND warc_length > 0"
-    )
-    return next((_content(part, row) for row in found for part in parts if part.name == row["part"]), None)
 
 
 def _content(part: Part, row: Mapping[str, Any]) -> Content | None:

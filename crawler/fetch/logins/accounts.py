@@ -14,8 +14,9 @@ from ada_url import join_url
 from crawler.config import Config
 from crawler.errors import InputError
 from crawler.fetch.agent import HEADER_NAME
+from crawler.urls.access_labels import origin_label
 from crawler.urls.origins import configured_origin, is_index_page
-from crawler.urls.parts import host_of, origin_of
+from crawler.urls.parts import origin_of
 from crawler.urls.patterns import TimedPattern
 
 _CERTIFICATES = "TLS_CLIENT_CERTIFICATES"
@@ -53,7 +54,7 @@ class Account:
         # Without a password, Kerberos uses the machine's ticket cache or keytab.
         has_no_secret = entry.type == "certificate" or (entry.type == "kerberos" and not entry.secret_env)
         self.secret = "" if has_no_secret else _secret(where, entry)
-        self.label = host_of(origin) if entry.label is None else entry.label
+        self.label = origin_label(origin, entry.label)
         self.header = self._header()
         try:
             self.login_url = join_url(f"{origin}/", entry.url) if entry.url else ""

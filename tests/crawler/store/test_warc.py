@@ -3,7 +3,8 @@
 from warcio.archiveiterator import ArchiveIterator
 
 from crawler.config.load import load_config
-from crawler.store.part_reader import read_content, read_records
+from crawler.store.part_reader import read_records
+from crawler.store.responses import find_responses
 from crawler.store.segment import parts_of, segments_in
 from crawler.store.sql import connect
 from tests.support.site import Reply, page, redirect
@@ -50,6 +51,7 @@ def test_pages_redirects_and_truncation_are_archived_and_survive_a_merge(serve, 
         parts = parts_of(segments_in(segments))
         with connect(load_config()) as sql:
             for record in [record for part in parts for record in read_records(sql, part)]:
-                cached = read_content(sql, parts, record.fetch.url, record.fetch.fetched_at)
-                assert cached == record.content
-                assert (cached is None) is bool(record.fetch.redirect)
+                url, content = record.fetch.url, record.content
+                stored = [it.read() for it in find_responses(sql, parts, [url])[url]]
+                assert (content is None) is bool(record.fetch.redirect)
+                assert content in stored if content else not stored
