@@ -100,8 +100,8 @@ def _print(results: Results, explanations: list[Explanation | None]) -> None:
     ):
         print(f"\n{rank:>2}. {_styled(hit.title, _BOLD, colour)}")
         print(f"    {_styled(Passage(hit.link or hit.document.url), _DIM, colour)}")
-        if hit.section and hit.section != [hit.document.title]:
-            say(f"    Section: {' > '.join(hit.section)}")
+        if headings := hit.section_below_title:
+            say(f"    Section: {' > '.join(headings)}")
         if hit.snippet.text:
             print(f"    {_styled(hit.snippet, '', colour)}")
         if hit.missing:

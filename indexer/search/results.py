@@ -66,6 +66,12 @@ class Hit:
     def date(self) -> datetime | None:
         return clock.as_datetime(self.document.date) if self.document.date else None
 
+    @property
+    def section_below_title(self) -> list[str]:
+        """The heading path, without a first heading that repeats the page's title."""
+        repeats_title = self.section and self.section[0] in self.document.title
+        return self.section[1:] if repeats_title else self.section
+
     def to_json(self) -> dict[str, Any]:
         document = self.document
         return {

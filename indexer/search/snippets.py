@@ -18,6 +18,7 @@ from indexer.query.unspaced import overlapping
 from indexer.search.results import Passage
 
 _ELLIPSIS = "…"
+_STOPS = (". ", "\n", "。")
 # A long page is scanned in blocks of characters, trying only the first few matches of a term in each.
 _BLOCK = 16_000
 _MATCHES_PER_BLOCK = 6
@@ -190,7 +191,10 @@ def _latin_table() -> bytes:
 def _excerpt(text: str, place: int, length: int) -> str:
     """Return about `length` characters around `place`, from a sentence's start if one is near."""
     start = max(0, min(place - length // 4, len(text) - length))
-    sentence = max(text.rfind(stop, start, place) for stop in (". ", "\n", "。"))
+    if start == place - length // 4:
+        sentence = max(text.rfind(stop, start, place) for stop in _STOPS)
+    else:  # Little text follows the match, so fill the excerpt with the sentences before it.
+        sentence = min((at for stop in _STOPS if (at := text.find(stop, start, place)) >= 0), default=-1)
     begins_well = not start or sentence >= 0
     if start:
         start = (sentence if sentence >= 0 else max(text.find(" ", start, place), start - 1)) + 1

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from indexer.backends.base import FACET_VALUES, Facet
 from indexer.document import Document
-from indexer.search import Hit, Results
+from indexer.search import Results
 from indexer.web.context import RequestContext
 from indexer.web.form import FILTERS, SearchForm
 from indexer.web.languages import language_name
@@ -60,7 +60,6 @@ def search_page(context: RequestContext) -> Response:
         pages=_pages(form, results),
         including=_without_minus(form.text, results.excluded),
         difference=_difference,
-        section_name=_section_name,
     )
 
 
@@ -124,12 +123,6 @@ def _without_minus(text: str, excluded: list[str]) -> str:
     for word in excluded:
         text = re.sub(rf"(?<![^\s(])-(?=\W?{re.escape(word)})", "", text)
     return text
-
-
-def _section_name(hit: Hit) -> list[str]:
-    """Return the last two headings of the hit's section, leaving out one that repeats the page's title."""
-    repeats_title = hit.section and hit.section[0] in hit.document.title
-    return hit.section[1 if repeats_title else 0 :][-2:]
 
 
 def _difference(page: Document, other: Document) -> str:
