@@ -97,7 +97,7 @@ PROXY_BYPASS: list[str] = []
 #: Origin -> how to log in there. See docs/logins.md.
 LOGINS: dict[str, dict[str, object]] = {}
 
-#: Regular expressions for the URLs to render in Chromium. Needs the extra `cobnut[render]`.
+#: Regular expressions for the URLs to render in Chromium. Needs the extra `render`.
 RENDER_URLS: list[str] = []
 
 #: Maximum seconds to wait for a page's scripts to finish loading. The page is then kept as it is.

@@ -20,7 +20,7 @@ def create_server(
     `show_causes` lets error messages name folders and servers.
     """
     if not find_spec("mcp"):
-        raise CobnutError("The MCP server needs an extra package. Install it with: pip install 'cobnut[mcp]'")
+        raise CobnutError("The MCP server needs the extra `mcp`: in Cobnut's clone, pip install '.[mcp]'")
     from indexer.mcp.tools import Tools
 
     return Tools(searcher, crawl, config, labels, show_causes=show_causes).server()

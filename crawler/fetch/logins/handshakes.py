@@ -73,7 +73,8 @@ class Kerberos:
     def __init__(self, session: Session) -> None:
         if not find_spec("gssapi"):
             raise InputError(
-                f"LOGINS.\"{session.account.origin}\": Kerberos needs `pip install 'cobnut[kerberos]'`."
+                f'LOGINS."{session.account.origin}": Kerberos needs the extra `kerberos`: '
+                "in Cobnut's clone, pip install '.[kerberos]'"
             )
         self._session = session
         self._context: spnego.ContextProxy | None = None
