@@ -160,8 +160,9 @@ def test_each_unfit_worker_is_named_with_its_faults(config, cluster, tmp_path, m
         shutil.copytree(ROOT / package, tmp_path / "newer" / package)
     with (tmp_path / "newer/crawler/store/files.py").open("a") as code:
         code.write("FORMAT += 1\n")
-    (tmp_path / "older/crawler").mkdir(parents=True)
-    (tmp_path / "older/crawler/__init__.py").touch()
+    (tmp_path / "older/crawler/tasks").mkdir(parents=True)
+    for package in ("crawler", "crawler/tasks"):
+        (tmp_path / "older" / package / "__init__.py").touch()
     for name in ("newer", "older"):
         cluster.add_worker(name, env={"PYTHONPATH": str(tmp_path / name)})
 
