@@ -7,8 +7,8 @@ from pathlib import Path
 
 from crawler.commands._step_args import add_crawldb, add_ignored_flags, crawldb_at, report
 from crawler.commands.options import CommandParser, at_least, config_from
-from crawler.errors import CobnutError, InputError
-from crawler.steps.generate import run_generate
+from crawler.errors import InputError
+from crawler.steps.generate import NothingDueError, run_generate
 
 EXAMPLE = """\
 cobnut generate crawl/crawldb crawl/segments -topN 1000
@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
         fetchers=args.num_fetchers,
     )
     made = [generate()]
-    with suppress(CobnutError):  # Nothing more is due.
+    with suppress(NothingDueError):
         while len(made) < args.max_num_segments:
             made.append(generate())
     paths = [segment.path for segment, _ in made]

@@ -53,10 +53,14 @@ class _Request:
     fetchers: int
 
 
+class NothingDueError(CobnutError):
+    """There is no URL to fetch."""
+
+
 def run_generate(
     path: Path, segments: Path, config: Config, *, top_n: int = 0, add_days: float = 0, fetchers: int = 1
 ) -> tuple[Segment, int]:
-    """Return the new segment and its size. Raise `CobnutError` if there is no URL to fetch."""
+    """Return the new segment and its size. Raise `NothingDueError` if there is no URL to fetch."""
     with changing_crawldb(path, config) as db:
         apply_settings(db, config)
         # Only `crawl` samples views, so here they would stay postponed for good.
@@ -72,7 +76,7 @@ def run_generate(
             segment = _generate(db, request, config)
         size = count_rows(db.sql, fetchlist_rows([segment])) if segment else 0
     if not segment:
-        raise CobnutError(f"0 records selected for fetching, so no segment was made. {_why_none(db)}")
+        raise NothingDueError(f"0 records selected for fetching, so no segment was made. {_why_none(db)}")
     tie_segment(segment.path, crawl_of([db.path]))
     return segment, size
 
