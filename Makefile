@@ -9,7 +9,9 @@ install: $(VENV)/.core
 demo: $(VENV)/.core
 	$(BIN)/python deploy/demo/run.py
 
+# The tests start thousands of processes, which must not each compile the source again.
 test: $(VENV)/.dev
+	$(BIN)/python -m compileall -q cobnut crawler indexer settings
 	$(BIN)/pytest -n 2
 
 lint: $(VENV)/.dev

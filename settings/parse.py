@@ -57,7 +57,7 @@ PARSER_MAX_LINKS = 200_000
 #: Maximum tags read from one HTML page, to limit memory. The default is about 15 MB of dense markup.
 PARSER_MAX_TAGS = 1_000_000
 
-#: Maximum nesting depth of HTML elements in the cached copy of a page. A deeper one is shown flattened.
+#: Maximum nesting depth of HTML elements. The time to build the tree is quadratic in its depth.
 PARSER_MAX_NESTING = 1000
 
 #: Maximum unpacked size of one document in megabytes, including nested archives. Sitemaps can reach 50.

@@ -14,7 +14,7 @@ from aiohttp.http import HttpProcessingError
 MAX_HEAD = 256 * 1024
 
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
-_STATUS = re.compile(rb"HTTP/\d\.\d +(\d{3})")
+_STATUS = re.compile(rb"HTTP/\d\.\d +(\d{3})(?!\d)")
 _NAME = rb"[!#$%&'*+.^_`|~\w-]++"
 # A line that starts with white space continues the one before it.
 _CONTINUATION = re.compile(rb"\r?\n[ \t]++")

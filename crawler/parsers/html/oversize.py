@@ -2,6 +2,7 @@
 
 import re
 
+FEW_TAGS = 4000  # this many tags parse quickly, however they are nested
 _CHUNK = 4096
 # All tags except void ones, those with optional end tags, and those that provide links or the title.
 _NESTING = (

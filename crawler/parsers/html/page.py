@@ -26,7 +26,7 @@ from crawler.parsers.html.layout import SOFT_HYPHEN, lay_out, mark_breaks
 from crawler.parsers.html.listings import is_mostly_teasers, read_listing
 from crawler.parsers.html.maintext import MainContent, main_content
 from crawler.parsers.html.outline import Outline, has_ancestor, is_inside
-from crawler.parsers.html.oversize import first_tags
+from crawler.parsers.html.oversize import FEW_TAGS, first_tags, flatten, too_deep
 from crawler.parsers.html.reading import Reading, RecentReadings
 from crawler.parsers.html.sections import Heading, read_headings, search_names
 from crawler.parsers.html.titles import Place, choose_title, place_of
@@ -42,9 +42,10 @@ _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|a)(\s[^<>]*)?/>
 
 
 class HtmlParser:
-    def __init__(self, *, agent: str, max_tags: int, rules: SiteRules) -> None:
+    def __init__(self, *, agent: str, max_tags: int, max_nesting: int, rules: SiteRules) -> None:
         self._agent = agent.lower()
         self._max_tags = max_tags
+        self._max_nesting = max_nesting
         self._rules = rules
         self._recent = RecentReadings(_CACHE_SIZE)
 
@@ -53,6 +54,7 @@ class HtmlParser:
         return cls(
             agent=config["AGENT_NAME"],
             max_tags=config["PARSER_MAX_TAGS"],
+            max_nesting=config["PARSER_MAX_NESTING"],
             rules=SiteRules.from_settings(config),
         )
 
@@ -128,15 +130,27 @@ class HtmlParser:
         """Return the page's outline and its body."""
         if _is_xhtml(content):
             html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
-        if len(html) > self._max_tags * len("<b>") and html.count("<") > self._max_tags:
+        root = build_tree(self._within_limits(html, parse))
+        outline = Outline(root)
+        mark_breaks(root, rule.title)
+        return outline, body_of(root)
+
+    def _within_limits(self, html: str, parse: Parse) -> str:
+        few = min(FEW_TAGS, self._max_tags)
+        if len(html) <= few * len("<b>") or (count := html.count("<")) <= few:
+            return html
+        if count > self._max_tags:
             html = first_tags(html, self._max_tags)
             parse.problem = (
                 f"past a limit: only the first {self._max_tags:,} tags were read (PARSER_MAX_TAGS)"
             )
-        root = build_tree(html)
-        outline = Outline(root)
-        mark_breaks(root, rule.title)
-        return outline, body_of(root)
+        if too_deep(html, self._max_nesting):
+            html = flatten(html)
+            parse.problem = (
+                f"past a limit: nested more than {self._max_nesting:,} deep, so it was read without"
+                " its structure (PARSER_MAX_NESTING)"
+            )
+        return html
 
 
 def _is_xhtml(content: Content) -> bool:

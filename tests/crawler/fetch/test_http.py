@@ -202,7 +202,7 @@ def saying(answer):
         (repeating(HEAD + b"\r\n", b"x", 0.02), Outcome.FAILED, "too slowly (DOWNLOAD_PATIENCE)"),
         (repeating(HEAD + b"\r\n", b"x" * 2000, 0.02), Outcome.FAILED, "too slowly (DOWNLOAD_TIMEOUT)"),
         (repeating(HEAD + b"X: ", b"x", 0.02), Outcome.FAILED, "does not answer"),
-        (repeating(HEAD, b"X: x\r\n"), Outcome.FAILED, "not valid HTTP"),
+        (repeating(HEAD, b"X: x\r\n" * 100), Outcome.FAILED, "not valid HTTP"),
         (saying(HEAD + b"Content-Length: 99\r\n\r\nshort"), Outcome.FAILED, "connection broke"),
         (
             saying(HEAD + b"Transfer-Encoding: chunked\r\n\r\n5\r\nshort\r\n"),
@@ -216,6 +216,7 @@ def saying(answer):
             Outcome.FAILED,
             "not valid HTTP",
         ),
+        (saying(b"HTTP/1.1 1000 Odd\r\n\r\n"), Outcome.FAILED, "not valid HTTP"),
         (saying(b""), Outcome.FAILED, "connection broke"),
         (saying(b"HTTP/1.0 200 OK\nContent-Type: text/html\n\nold"), Outcome.SUCCESS, ""),
         (saying(HEAD + b"Policy: " + b"x" * 20_000 + b"\r\nEtag: \xff\r\n\r\nlong"), Outcome.SUCCESS, ""),

@@ -1,5 +1,4 @@
 import random
-import time
 
 import pytest
 
@@ -24,7 +23,6 @@ def test_a_url_in_json_within_a_string_loses_its_escapes():
 
 
 @pytest.mark.parametrize("piece", [".html?", ".html'", "a.", "'http:", '.php" '])
-def test_a_repetitive_script_takes_linear_time(piece):
-    began = time.process_time()
-    list(url_literals("'" + piece * 100_000))
-    assert time.process_time() - began < 3
+def test_a_repetitive_script_does_not_hide_a_later_url(piece):
+    """A search that was quadratic in the repeats would never get there."""
+    assert "http://a.test/b" in url_literals(f"'{piece * 200_000}\n'http://a.test/b'")

@@ -108,7 +108,7 @@ def test_deep_nesting_and_a_million_links_stay_within_the_limits():
     links = "".join(f'<li><a href="/{number}">link</a></li>' for number in range(1_000_000))
     deep, links, after = parse_all(map(page, (deep, links, "<p>after")))
     assert (deep.title, deep.text, deep.targets) == ("Deep", "bottom", ["http://a.test/b"])
-    assert not deep.problem
+    assert "PARSER_MAX_NESTING" in deep.problem
     assert links.problem.startswith("past a limit")
     assert len(links.targets) == defaults()["PARSER_MAX_LINKS"]
     assert after.text == "after"

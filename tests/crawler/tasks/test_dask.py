@@ -161,8 +161,9 @@ def test_each_unfit_worker_is_named_with_its_faults(config, cluster, tmp_path, m
     with (tmp_path / "newer/crawler/store/files.py").open("a") as code:
         code.write("FORMAT += 1\n")
     (tmp_path / "older/crawler/tasks").mkdir(parents=True)
-    for package in ("crawler", "crawler/tasks"):
-        (tmp_path / "older" / package / "__init__.py").touch()
+    (tmp_path / "older/crawler/__init__.py").touch()
+    # An editable install would supply any module that is merely missing.
+    (tmp_path / "older/crawler/tasks/__init__.py").write_text("raise ImportError('no tasks')")
     for name in ("newer", "older"):
         cluster.add_worker(name, env={"PYTHONPATH": str(tmp_path / name)})
 
