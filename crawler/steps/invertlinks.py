@@ -9,7 +9,7 @@ from crawler.steps import Warn
 from crawler.steps.readiness import ready_segments
 from crawler.steps.states import CLEARING
 from crawler.store.linkdb import LINKDB, SOURCES, LinkDb
-from crawler.store.part_job import job_on_parts, new_parts, record_senders
+from crawler.store.part_job import LINKS_PER_SENDER, RECORDS_PER_SENDER, job_on_parts, new_parts, senders
 from crawler.store.segment import Part, Segment, part_rows, parts_of
 from crawler.store.sql import connect, joins_as_written, temp_table
 from crawler.store.task import Dataset, Task
@@ -30,8 +30,8 @@ def invertlinks(db: LinkDb, segments: Sequence[Segment], config: Config) -> int:
     if not (parts := new_parts(db, parts_of(segments))):
         return 0
     with job_on_parts(config, db, parts) as job:
-        job.deal(_send_records, parts, tasks=record_senders(job, config))
-        job.deal(_send_links, parts)
+        job.deal(_send_records, parts, tasks=senders(job, config, RECORDS_PER_SENDER))
+        job.deal(_send_links, parts, tasks=senders(job, config, LINKS_PER_SENDER))
         job.map(_stage_links, clock.now())
         job.drop(_RECORDS, _LINKS)
         job.add(db, LINKDB)

@@ -20,7 +20,7 @@ from crawler.steps.refilter import apply_rules
 from crawler.steps.states import STATES, next_states
 from crawler.store.crawldb import LASTMODS, LINKS, PAGES, URLS, CrawlDb
 from crawler.store.files import locked
-from crawler.store.part_job import job_on_parts, new_parts, record_senders
+from crawler.store.part_job import LINKS_PER_SENDER, RECORDS_PER_SENDER, job_on_parts, new_parts, senders
 from crawler.store.segment import Part, Segment, latest_fetches, part_rows
 from crawler.store.sql import temp_table, value
 from crawler.store.task import Dataset, Task
@@ -74,8 +74,8 @@ def updatedb(
     if not (parts := new_parts(db, segment.parts())):
         return 0
     with job_on_parts(config, db, parts) as job:
-        job.deal(_send_records, parts, tasks=record_senders(job, config))
-        job.deal(_send_parses, parts)
+        job.deal(_send_records, parts, tasks=senders(job, config, RECORDS_PER_SENDER))
+        job.deal(_send_parses, parts, tasks=senders(job, config, LINKS_PER_SENDER))
         counts = job.map(_stage_pages, _round_of(db, segment, parts), not_parsed(segment))
         policy = _follow_seed_redirects(db, job.read(STATES), config)
         stage_links(job, db.manifest.rules, additions=additions)

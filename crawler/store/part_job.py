@@ -13,8 +13,8 @@ from crawler.tasks import slots
 
 #: A page's row takes the memory of this many links.
 _LINKS_PER_PAGE = 8
-#: Without its links a record is small, so one task can send those of this many partitions, in fewer files.
-_PARTITIONS_PER_SENDER = 8
+#: How many partitions' worth of records, or of their links, one task can send. Fewer write fewer files.
+RECORDS_PER_SENDER, LINKS_PER_SENDER = 8, 2
 
 
 def job_on_parts(config: Config, db: Database[Any], parts: Sequence[Part]) -> AbstractContextManager[Job]:
@@ -26,10 +26,9 @@ def job_on_parts(config: Config, db: Database[Any], parts: Sequence[Part]) -> Ab
     return open_job(config, db, cut(db.sql, weighted, config["PARTITION_SIZE"] * LINKS_PER_ROW))
 
 
-def record_senders(job: Job, config: Config) -> int:
-    """Return how many tasks should send the records without their links."""
+def senders(job: Job, config: Config, partitions_each: int) -> int:
     count = len(job.partitions)
-    return 1 if count == 1 else max(slots(config), count // _PARTITIONS_PER_SENDER)
+    return 1 if count == 1 else max(2 * slots(config), count // partitions_each)
 
 
 def new_parts(db: Database[Any], parts: Sequence[Part]) -> list[Part]:
