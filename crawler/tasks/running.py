@@ -4,7 +4,6 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
@@ -101,14 +100,6 @@ def slots(config: Config, *, local: bool = False) -> int:
     return given or max(1, min(machine.cores(), machine.megabytes() // _TASK_MEGABYTES))
 
 
-def start_pool(config: Config, *modules: str) -> None:
-    """Start this machine's task processes and have them import these modules. It returns at once."""
-    if slots(config, local=True) > 1:
-        runner = _LocalRunner(config)
-        for _ in range(runner.slots):
-            runner.submit(pickle.dumps((_import, modules)))
-
-
 def with_checked_workers(config: Config, folders: Iterable[Path], *, indexes: bool = False) -> Config:
     """Check any Dask workers now, and return a config whose tasks check the workers that join later.
 
@@ -133,11 +124,6 @@ def _dask_runner(config: Config, *, check: bool = False) -> AbstractContextManag
             "or run `pip install distributed`."
         ) from error
     return connected(config, check=check)
-
-
-def _import(config: Config, *modules: str) -> None:
-    for module in modules:
-        import_module(module)
 
 
 def _pickled(config: Config) -> bytes:

@@ -7,7 +7,7 @@ import pytest
 
 from crawler.config.load import defaults
 from crawler.errors import CobnutError, InputError
-from crawler.tasks import machine, run_tasks, slots, start_pool
+from crawler.tasks import machine, run_tasks, slots
 from crawler.tasks.dask_setup import release
 from tests.support import tasks
 from tests.support.programs import ROOT, Program
@@ -29,7 +29,6 @@ def test_what_runs_in_this_process(settings, count):
 
 
 def test_processes_are_reused_and_start_no_pools_of_their_own():
-    start_pool(CONFIG, "tests.support.tasks")
     used = {pid for _ in range(3) for pid in run_tasks(CONFIG, tasks.pid, [()] * 6)}
     assert len(used) <= 2 and os.getpid() not in used
     assert all(run_tasks(CONFIG, tasks.nested, [(), ()]))
