@@ -18,7 +18,7 @@ from crawler.store.removals import REMOVAL, REMOVAL_REASON, read_removals
 from crawler.store.runs import RunRecord
 from crawler.store.segment import Segment
 from crawler.store.shortlist import LastTrapCheck, Shortlist
-from crawler.store.sql import check_pattern, joins_as_written, literal, literals, scan, temp_table
+from crawler.store.sql import check_pattern, literal, literals, scan
 from crawler.store.table import Table
 from crawler.urls.rules import Rules
 
@@ -157,9 +157,6 @@ EXCLUDED = Table(
 #: The tables that `url_states` joins.
 STATE_TABLES = (URLS, PAGES, LASTMODS, EXCLUDED)
 
-#: Up to this many keys for one file, DuckDB is faster if it reads only the pages that may have them.
-_FEW_KEYS = 250
-
 #: The totals of each finished run.
 RUNS = Table(
     "runs",
@@ -268,7 +265,7 @@ class CrawlDb(Database[CrawlDbManifest]):
 
     def states_of(self, keys: str | None = None) -> str:
         """Return `url_states` without the marks of removed URLs, for all URLs or those in a sorted table."""
-        tables = (self._rows_of(table, keys) if keys else table.name for table in STATE_TABLES)
+        tables = (f"({self.look_up(table, keys)})" if keys else table.name for table in STATE_TABLES)
         return f"({self._states(*tables)})"
 
     def _changed_files(
@@ -276,21 +273,6 @@ class CrawlDb(Database[CrawlDbManifest]):
     ) -> tuple[set[DataFile], set[DataFile]]:
         old, new = set(basis.get(table.name, [])), set(self.manifest.tables.get(table.name, []))
         return old - new, new - old
-
-    def _rows_of(self, table: Table, keys: str) -> str:
-        """Like `look_up`, but each file is given only its own keys, so that a few keys cost a few pages."""
-        self.sql.execute(f"SET dynamic_or_filter_threshold = {_FEW_KEYS}")
-        layers: list[str] = []
-        with joins_as_written(self.sql):
-            for position, layer in enumerate(self._stack(table)):
-                found = " UNION ALL ".join(
-                    f"FROM {self._scan(table, [it])} "
-                    f"SEMI JOIN (FROM {keys} WHERE {it.partition.condition('url')}) USING (url)"
-                    for it in layer
-                )
-                layers.append(temp_table(self.sql, f"found_{table.name}_{position}", found))
-        self.sql.execute("RESET dynamic_or_filter_threshold")
-        return f"({table.merged(layers or [scan([], table.columns)], whole=True)})"
 
     def _exclusions(self) -> str:
         """Return the table `excluded` together with the removed URLs, which are listed in their own file."""

@@ -15,6 +15,7 @@ from crawler.store.partitions import WHOLE, Partition, cut
 from crawler.store.sql import (
     Connection,
     drop_temp_tables,
+    joins_as_written,
     literal,
     rows_with,
     scan,
@@ -31,6 +32,10 @@ _GROWTH = 3
 _SMALL_LAYER = 2_000
 #: Rows that one query merges.
 _BATCH_ROWS = 1_000_000
+#: Each join holds a few megabytes until its query ends, so a query must not have one for every file.
+_JOINS_PER_QUERY = 16
+#: Up to this many keys for one file, DuckDB is faster if it reads only the pages that may have them.
+_FEW_KEYS = 250
 
 
 class DataFile(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -247,16 +252,33 @@ class Database(Generic[State]):
         return [it.condition(table.key) for it in self.partitions(table, _BATCH_ROWS)]
 
     def look_up(self, table: Table, keys: str) -> str:
-        """Return a query of the rows whose key is in a relation. Only the key column is read in full."""
-        within = self.partition.condition(table.key)
-        layers = [
-            " UNION ALL ".join(
-                rows_with(self.path / it.file, table.columns, table.key, keys, within) for it in some
-            )
-            for layer in self._stack(table)
-            if (some := self._overlapping(table, layer, self.partition))
-        ]
-        return table.merged([f"({layer})" for layer in layers] or [scan([], table.columns)], whole=True)
+        """Return a query of the rows whose key is in a relation. It holds until the table's next look-up."""
+        layers = []
+        for position, layer in enumerate(self._stack(table)):
+            joins = [self._rows_in(table, it, keys) for it in self._overlapping(table, layer, self.partition)]
+            if len(joins) > 1:
+                layers.append(self._collect(f"found_{table.name}_{position}", table, joins))
+            elif joins:
+                layers.append(f"({joins[0]})")
+        return table.merged(layers or [scan([], table.columns)], whole=True)
+
+    def _collect(self, name: str, table: Table, joins: Sequence[str]) -> str:
+        found = temp_table(self.sql, name, f"FROM {scan([], table.columns)}")
+        self.sql.execute(f"SET dynamic_or_filter_threshold = {_FEW_KEYS}")
+        with joins_as_written(self.sql):
+            for start in range(0, len(joins), _JOINS_PER_QUERY):
+                some = " UNION ALL ".join(joins[start : start + _JOINS_PER_QUERY])
+                self.sql.execute(f"INSERT INTO {found} BY NAME {some}")
+        self.sql.execute("RESET dynamic_or_filter_threshold")
+        return found
+
+    def _rows_in(self, table: Table, file: DataFile, keys: str) -> str:
+        """A partition's file is given only its own keys, so that a few keys cost a few pages."""
+        within = f"{file.partition.condition(table.key)} AND {self.partition.condition(table.key)}"
+        own = f"(SELECT {table.key} FROM {keys} WHERE {within})"
+        if file.partition == WHOLE:
+            return rows_with(self.path / file.file, table.columns, table.key, own)
+        return f"FROM {self._scan(table, [file])} SEMI JOIN {own} USING ({table.key})"
 
     def define_views(self, tables: Iterable[Table]) -> None:
         for table in tables:

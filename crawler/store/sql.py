@@ -144,10 +144,10 @@ def write_partitioned(sql: Connection, query: str, number: str, folder: Path) ->
     return [(int(keys["to_partition"]), Path(file), count) for file, count, _, _, _, keys, *_ in written]
 
 
-def rows_with(file: Path, columns: Columns, key: str, keys: str, within: str = "true") -> str:
+def rows_with(file: Path, columns: Columns, key: str, keys: str) -> str:
     """Return a query of a file's rows whose `key` is in a relation. Row numbers let it skip most pages."""
     rows = scan([file], columns)
-    numbers = f"SELECT file_row_number AS wanted FROM {rows} SEMI JOIN {keys} USING ({key}) WHERE {within}"
+    numbers = f"SELECT file_row_number AS wanted FROM {rows} SEMI JOIN {keys} USING ({key})"
     return f"FROM {rows} SEMI JOIN ({numbers}) ON file_row_number = wanted"
 
 

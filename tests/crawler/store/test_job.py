@@ -71,6 +71,18 @@ def test_a_job_reads_uncommitted_rows_and_adds_one_layer(tmp_path, size):
         assert {it.name for it in db.path.iterdir()} == db.files() | {"lock", "manifest.json"}
 
 
+def test_a_look_up_in_many_files_takes_little_memory(tmp_path):
+    with (
+        connect({**load_config(), "SQL_MEMORY": 100}) as sql,
+        LinkDb.writing(tmp_path, sql, create=True) as db,
+    ):
+        db.replace(SOURCES, (f"SELECT 'http://a.test/{it}' AS source, {it} AS seen_at" for it in range(200)))
+        keys = temp_table_from_lists(
+            sql, "given", {"source": "VARCHAR"}, [f"http://a.test/{it}" for it in range(0, 400, 2)]
+        )
+        assert value(sql, f"SELECT sum(seen_at) FROM ({db.look_up(SOURCES, keys)})") == sum(range(0, 200, 2))
+
+
 def test_only_the_scratch_folder_of_a_dead_process_is_deleted(tmp_path):
     (dead := tmp_path / ".1.scratch").mkdir()
     with files.scratch(tmp_path) as alive, files.scratch(tmp_path):
