@@ -6,8 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from crawler.config import Config
-from crawler.store.crawldb import HAS_FAILED, CrawlDb, Status
+from crawler.store.crawldb import HAS_FAILED, SCORE, URLS, CrawlDb, Status
+from crawler.store.job import open_job, partitions_of
 from crawler.store.sql import Connection, connect, rows
+from crawler.store.task import Dataset, Task
+
+_GROUPS = Dataset("url_groups")
 
 #: A condition on `crawldb`: the last attempt failed, and the crawl still wants the URL.
 IS_FAILING = f"coalesce({HAS_FAILED} AND excluded_by IS NULL, false)"
@@ -59,10 +63,27 @@ class Statistics:
 def read_statistics(crawldb: Path, config: Config) -> Statistics:
     """Return the figures of `readdb -stats`."""
     with connect(config) as sql:
-        CrawlDb(crawldb, sql)
-        status, retries = count_urls_by(sql, "status"), count_urls_by(sql, "retries")
-        [scores] = sql.execute("SELECT min(score), round(avg(score), 10), max(score) FROM crawldb").fetchall()
+        db = CrawlDb(crawldb, sql)
+        with open_job(config, db, partitions_of(db, URLS, config)) as job:
+            job.map(_count_partition)
+            groups = job.read(_GROUPS)
+            status, retries = (
+                dict(sql.execute(f"SELECT {it}, sum(urls) FROM {groups} GROUP BY 1 ORDER BY 1").fetchall())
+                for it in ("status", "retries")
+            )
+            extremes = "min(least), round(sum(total) / sum(urls), 10), max(most)"
+            [scores] = sql.execute(f"SELECT {extremes} FROM {groups}").fetchall()
     return Statistics(sum(status.values()), status, retries, *(score or 0.0 for score in scores))
+
+
+def _count_partition(task: Task) -> None:
+    task.open(CrawlDb)
+    groups = f"""
+        SELECT status, retries, count(*) AS urls,
+            min(score) AS least, sum(score::{SCORE}) AS total, max(score) AS most
+        FROM url_states GROUP BY ALL
+    """
+    task.keep(_GROUPS, groups)
 
 
 def run_totals(sql: Connection, started_at: int) -> dict[str, int]:

@@ -33,7 +33,7 @@ _SMALL_LAYER = 2_000
 #: Rows that one query merges.
 _BATCH_ROWS = 1_000_000
 #: Each join holds a few megabytes until its query ends, so a query must not have one for every file.
-_JOINS_PER_QUERY = 16
+_JOINS_PER_QUERY = 8
 #: Up to this many keys for one file, DuckDB is faster if it reads only the pages that may have them.
 _FEW_KEYS = 250
 

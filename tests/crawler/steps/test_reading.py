@@ -53,6 +53,11 @@ def test_statistics(steps, segment):
     assert steps.json("readdb . -stats")["status"] == {"db_fetched": 1, "db_gone": 1, "db_unfetched": 3}
 
 
+def test_statistics_are_the_same_in_partitions(steps, segment):
+    whole = steps.json("readdb db -stats")
+    assert steps.json("readdb db -stats -s PARTITION_SIZE=1 -s TASK_PROCESSES=1") == whole
+
+
 def test_one_record(steps, segment):
     record = steps("readdb db -url HTTP://A.test").out
     assert record.startswith("URL: http://a.test/\nVersion: 5\nStatus: 2 (db_fetched)\n")
