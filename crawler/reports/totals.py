@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from crawler.config import Config
 from crawler.store.crawldb import HAS_FAILED, SCORE, URLS, CrawlDb, Status
@@ -89,8 +88,3 @@ def _count_partition(task: Task) -> None:
 def run_totals(sql: Connection, started_at: int) -> dict[str, int]:
     """Count the results of the latest run. A later run would overwrite the attempts that this reads."""
     return rows(sql, f"SELECT {_ATTEMPT_TOTALS} FROM pages WHERE run = {started_at}")[0]
-
-
-def count_urls_by(sql: Connection, column: str) -> dict[Any, int]:
-    """Count the crawldb's URLs for each value of a column, in the order of the values."""
-    return dict(sql.execute(f"SELECT {column}, count(*) FROM crawldb GROUP BY 1 ORDER BY 1").fetchall())
