@@ -58,5 +58,5 @@ def test_help_has_an_example_and_imports_nothing_heavy(cobnut, command):
     result = cobnut(command, "--help")
     assert f"cobnut {command}" in result.stdout.partition("example:")[2]
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert not imported & {"scrapy", "pyarrow", "elasticsearch", "starlette", "redis"}
+    assert not imported & {"scrapy", "elasticsearch", "starlette", "redis"}
     assert "duckdb" not in imported or command not in ("crawl", "search")

@@ -16,7 +16,7 @@ from crawler.store.database import Database
 from crawler.store.job import Job, open_job
 from crawler.store.outputs import new_folder
 from crawler.store.partitions import Partition
-from crawler.store.sql import Connection, literal, value
+from crawler.store.sql import Connection, column_types, literal, value
 from crawler.store.task import Task
 
 
@@ -97,8 +97,8 @@ def _write_file(sql: Connection, query: str, file: Path, form: Format, order: st
     if form is Format.TEXT:
         columns = "text"
     elif form is Format.CSV:
-        described = sql.execute(f"DESCRIBE {query}").fetchall()
-        columns = ", ".join(f'{_cell(name, kind)} AS "{name}"' for name, kind, *_ in described)
+        described = column_types(sql, query).items()
+        columns = ", ".join(f'{_cell(name, kind)} AS "{name}"' for name, kind in described)
     else:
         columns = "*"
     ordered = f"SELECT {columns} FROM ({query}) AS dumped ORDER BY {order}"

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Container
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from crawler import clock
 from crawler.config import Config
@@ -17,11 +16,9 @@ from crawler.records import Outcome, Parse, Record
 from crawler.steps.readiness import UNPARSED, fetches_of, not_fetched
 from crawler.store.files import locked
 from crawler.store.part_reader import read_records
+from crawler.store.part_writer import PartWriter
 from crawler.store.segment import Part, Segment
 from crawler.store.sql import Connection, connect
-
-if TYPE_CHECKING:
-    from crawler.store.part_writer import PartWriter
 
 # Limits on the responses that are sent to the parser pool at once.
 _MOST_PAGES = 256
@@ -79,10 +76,6 @@ class PartParser:
 
         `only` has the URL and `parsed_at` of the records to parse. The others are copied.
         """
-        from crawler.store.part_writer import (
-            PartWriter,  # Most syncs parse nothing, and pyarrow loads slowly.
-        )
-
         writer, replaced_before = PartWriter(part.segment), self._replaced
         writer.part = part.successor()
         batch: list[Record] = []
@@ -99,7 +92,7 @@ class PartParser:
             part.retire()
 
     async def _add(
-        self, batch: list[Record], only: Container[tuple[str, int]] | None, writer: "PartWriter"
+        self, batch: list[Record], only: Container[tuple[str, int]] | None, writer: PartWriter
     ) -> None:
         for record in await asyncio.gather(*(self._parsed(it, only) for it in batch)):
             writer.add(record)

@@ -7,25 +7,11 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-import pyarrow
-import pyarrow.parquet
-
 from crawler.records import Fetch, Parse, Record
 from crawler.store import files, warc
 from crawler.store.segment import PART_TABLES, Part, PartManifest
+from crawler.store.sql import write_lists
 
-_SCALARS = {
-    "VARCHAR": pyarrow.string(),
-    "BIGINT": pyarrow.int64(),
-    "INTEGER": pyarrow.int32(),
-    "DOUBLE": pyarrow.float64(),
-    "BOOLEAN": pyarrow.bool_(),
-}
-_TYPES = {
-    **_SCALARS,
-    **{f"{name}[]": pyarrow.list_(kind) for name, kind in _SCALARS.items()},
-    "MAP(VARCHAR, VARCHAR)": pyarrow.map_(pyarrow.string(), pyarrow.string()),
-}
 _FETCH_FIELDS = {field.name for field in fields(Fetch)}
 _PARSE_FIELDS = {field.name for field in fields(Parse)}
 
@@ -33,6 +19,7 @@ _PARSE_FIELDS = {field.name for field in fields(Parse)}
 _MAX_RECORDS = 2_000
 _MAX_BYTES = 24 * 2**20
 _BYTES_PER_LINK = 160
+_MAX_DICTIONARY = 50_000
 
 
 class PartWriter:
@@ -73,21 +60,14 @@ class PartWriter:
             file.parent.mkdir(parents=True, exist_ok=True)
         part.warc.write_bytes(b"".join(self._responses))
         parsed = [record for record in self._records if record.parse]
+        # Links repeat from page to page. A dictionary costs time for its whole size, however little is used.
+        dictionary = min(_MAX_DICTIONARY, sum(len(it.parse.targets) for it in parsed if it.parse))
         for table, columns in PART_TABLES.items():
             records = self._records if table == "crawl_fetch" else parsed
-            arrays = {
-                name: pyarrow.array(self._column(table, name, records), _TYPES[kind])
-                for name, kind in columns.items()
-            }
-            with part.table(table).open("wb") as stream:
-                pyarrow.parquet.write_table(
-                    pyarrow.table(arrays),
-                    stream,
-                    compression="zstd",
-                    use_dictionary=table == "crawl_parse",
-                    write_statistics=["parsed_at", "fetched_at"],
-                    store_schema=False,
-                )
+            lists = [self._column(table, name, records) for name in columns]
+            write_lists(
+                part.table(table), columns, lists, dictionary=dictionary if table == "crawl_parse" else 0
+            )
         for file in part.files():
             files.sync(file)
             files.sync(file.parent)

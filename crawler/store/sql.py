@@ -6,15 +6,17 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import duckdb
+from arro3.core import Table
 
 from crawler.config import Config
 from crawler.errors import CobnutError, InputError
+from crawler.store.arrays import as_column
 from crawler.tasks import machine
 
 Connection = duckdb.DuckDBPyConnection
@@ -40,10 +42,15 @@ _SCHEMA_BYTES = 8192  # The schema comes first in a Parquet footer.
 _STREAM_BATCH = 5_000
 _INSERT_BATCH = 20_000
 _MAP_BATCH = 100_000
+_OPTIONS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "enable_external_file_cache": False,
+}
+_ZSTD = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1"
 # Small pages with an index let a query read a few rows of a large file.
-_PARQUET = """
-    FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, WRITE_PAGE_INDEX true, DATA_PAGE_SIZE_LIMIT 65536
-"""
+_PARQUET = f"{_ZSTD}, WRITE_PAGE_INDEX true, DATA_PAGE_SIZE_LIMIT 65536"
 
 
 @contextmanager
@@ -51,12 +58,8 @@ def connect(config: Config, *, for_task: bool = False) -> Iterator[Connection]:
     """Open an empty database, with `plain_errors`. One `for_task` has a single thread."""
     megabytes = int(config["SQL_MEMORY"] * (_TASK_SHARE if for_task else 1))
     threads = 1 if for_task else min(machine.cores(), megabytes // _MEGABYTES_PER_THREAD)
-    options: dict[str, Any] = {
-        "autoinstall_known_extensions": False,
-        "autoload_known_extensions": False,
-        "python_enable_replacements": False,
+    options: dict[str, Any] = _OPTIONS | {
         "preserve_insertion_order": False,
-        "enable_external_file_cache": False,
         "memory_limit": f"{megabytes}MB",
         "threads": max(1, threads),
     }
@@ -138,7 +141,7 @@ def write_parquet(sql: Connection, query: str, path: Path) -> int:
 
 def write_partitioned(sql: Connection, query: str, number: str, folder: Path) -> list[tuple[int, Path, int]]:
     """Write a query's rows to files by the value of an expression. Return each `(value, file, rows)`."""
-    options = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, PARTITION_BY to_partition, RETURN_STATS"
+    options = f"{_ZSTD}, PARTITION_BY to_partition, RETURN_STATS"
     rows = f"SELECT *, {number} AS to_partition FROM ({query})"
     written = sql.execute(f"COPY ({rows}) TO {literal(folder)} ({options})").fetchall()
     return [(int(keys["to_partition"]), Path(file), count) for file, count, _, _, _, keys, *_ in written]
@@ -158,15 +161,46 @@ def temp_table(sql: Connection, name: str, query: str) -> TempTable:
     return table
 
 
+@contextmanager
+def registered(sql: Connection, rows: Table) -> Iterator[str]:
+    """Yield a relation of an Arrow table. A connection has one at a time."""
+    sql.register("arrow_rows", rows)
+    try:
+        yield "arrow_rows"
+    finally:
+        sql.unregister("arrow_rows")
+
+
+@contextmanager
+def from_lists(sql: Connection, columns: Columns, *lists: Sequence[Any]) -> Iterator[str]:
+    """Yield a query of Python lists, one for each column."""
+    arrays, selected = dict[str, Any](), []
+    for (name, kind), values in zip(columns.items(), lists, strict=True):
+        some, expression = as_column(name, kind, values)
+        arrays |= some
+        selected.append(f"{expression} AS {name}")
+    with registered(sql, Table.from_pydict(arrays)) as rows:
+        yield f"SELECT {', '.join(selected)} FROM {rows}"
+
+
+def write_lists(path: Path, columns: Columns, lists: Sequence[Sequence[Any]], *, dictionary: int) -> None:
+    """Write Python lists to a Parquet file, in any thread. `dictionary` is the most values in one."""
+    limits = f"DICTIONARY_SIZE_LIMIT {dictionary}, STRING_DICTIONARY_PAGE_SIZE_LIMIT {1 + 100 * dictionary}"
+    options = f"{_ZSTD}, WRITE_BLOOM_FILTER false, {limits}"
+    with _writer().cursor() as sql, plain_errors(), from_lists(sql, columns, *lists) as query:
+        sql.execute(f"COPY ({query}) TO {literal(path.absolute())} ({options})")
+
+
+@cache
+def _writer() -> Connection:
+    """Opening a database takes longer than writing a small file."""
+    return duckdb.connect(config=_OPTIONS | {"threads": 1, "temp_directory": ""})
+
+
 def temp_table_from_lists(sql: Connection, name: str, columns: Columns, *lists: Sequence[Any]) -> TempTable:
     """Store Python lists, one for each column."""
-    import pyarrow
-
-    sql.register("python_lists", pyarrow.table(dict(zip(columns, lists, strict=True))))
-    casts = ", ".join(f"{column}::{kind} AS {column}" for column, kind in columns.items())
-    table = temp_table(sql, name, f"SELECT {casts} FROM python_lists")
-    sql.unregister("python_lists")
-    return table
+    with from_lists(sql, columns, *lists) as query:
+        return temp_table(sql, name, query)
 
 
 def temp_table_from_rows(
@@ -175,8 +209,8 @@ def temp_table_from_rows(
     """Store any number of Python rows, a batch at a time."""
     table, rest = temp_table(sql, name, f"FROM {scan([], columns)}"), iter(rows)
     while batch := list(islice(rest, _INSERT_BATCH)):
-        some = temp_table_from_lists(sql, "some_rows", columns, *zip(*batch, strict=True))
-        table.rows += value(sql, f"INSERT INTO {table} FROM {some}")
+        with from_lists(sql, columns, *zip(*batch, strict=True)) as some:
+            table.rows += value(sql, f"INSERT INTO {table} {some}")
     return table
 
 
@@ -227,6 +261,10 @@ def value(sql: Connection, query: str) -> Any:
     """Return the first column of a query's one row, or None."""
     found = sql.execute(query).fetchall()
     return found[0][0] if found else None
+
+
+def column_types(sql: Connection, query: str) -> dict[str, str]:
+    return {name: kind for name, kind, *_ in sql.execute(f"DESCRIBE {query}").fetchall()}
 
 
 def count_rows(sql: Connection, relation: str) -> int:

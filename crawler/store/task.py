@@ -12,6 +12,7 @@ from crawler.store.partitions import WHOLE, Partition, position_in
 from crawler.store.sql import (
     Connection,
     TempTable,
+    column_types,
     count_rows,
     scan,
     temp_table,
@@ -206,7 +207,7 @@ class FileTask(Task):
         return rows
 
     def _columns(self, query: str) -> dict[str, str]:
-        columns = {name: kind for name, kind, *_ in self.sql.execute(f"DESCRIBE {query}").fetchall()}
+        columns = column_types(self.sql, query)
         if wide := [name for name, kind in columns.items() if "HUGEINT" in kind]:
             raise TypeError(f"Parquet would round the 128-bit integers in {', '.join(wide)}. Cast them.")
         return columns

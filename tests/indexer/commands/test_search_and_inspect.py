@@ -74,7 +74,7 @@ def test_search_imports_nothing_heavy(run, cobnut):
     imports = subprocess.run(command, env=cobnut.env, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "tantivy" in imported
-    assert not imported & {"scrapy", "duckdb", "pyarrow", "numpy", "elasticsearch"}
+    assert not imported & {"scrapy", "duckdb", "numpy", "elasticsearch"}
 
 
 def test_inspect(run):

@@ -5,7 +5,7 @@ import tarfile
 from contextlib import ExitStack
 from threading import Event
 
-import pyarrow.parquet
+import duckdb
 import pytest
 
 from crawler.config.load import load_config
@@ -31,7 +31,7 @@ def found(crawl, query, **settings):
 def files_with(crawl, *words):
     def content(path):
         if path.suffix == ".parquet":
-            return str(pyarrow.parquet.read_table(path).to_pydict()).encode()
+            return str(duckdb.read_parquet(str(path)).fetchall()).encode()
         return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
 
     paths = (path for path in crawl.rglob("*") if path.is_file())
