@@ -36,14 +36,16 @@ _MACROS = rf"""
             lambda path: regexp_extract_all(path, '[?&;][^=&;]*=([^&;]+)', 1) || [last_name(path)])[1],
         lambda name: name != '');
     CREATE OR REPLACE TEMP MACRO short_name(name) AS split_part(rtrim(name, ':'), ':', -1);
-    -- Further pages of a list and translations have content of their own, however like the samples they are.
+    CREATE OR REPLACE TEMP MACRO without_edition(url) AS
+        regexp_replace(regexp_replace(url, '(?i)/[a-z]{{2}}([_-][a-z]{{2,4}})?/', '/', 'g'), '\d+', '0', 'g');
+    -- Further pages of a list, versions and translations have content of their own, however like the samples.
     CREATE OR REPLACE TEMP MACRO is_about(url, page) AS coalesce(if(
         len(list_filter(whole_names(page), lambda name: if(contains(local_part(url), short_name(name)),
             contains(spaced(local_part(url)), spaced(short_name(name))), false))) > 0,
         starts_with(url, 'http') AND split_part(url, '/', 3) = split_part(page, '/', 3)
             AND NOT regexp_matches(url, '(?i)[/?&;](paged?|p|pg|start|offset|ofs)[=/]\d+\b')
             AND NOT regexp_matches(url, '(?i)[?&;](lang\w*|locale|hl)=')
-            AND regexp_replace(url, '\d+', '0', 'g') != regexp_replace(page, '\d+', '0', 'g'),
+            AND without_edition(url) != without_edition(page),
         false
     ), false);
     CREATE OR REPLACE TEMP MACRO kind_of(url, page) AS {origin_sql("url")} || replace(
