@@ -8,6 +8,8 @@ import subprocess
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
+
 from tests.support.programs import SAMPLES, free_port, missing
 
 _SCRIPTS = SAMPLES.parent / "apps"
@@ -46,12 +48,11 @@ class App:
 
 @contextmanager
 def running(name, folder: Path):
+    if not _SCRIPTS.is_dir():
+        pytest.skip("the public test files are not here")
     # Check first, since the script would install what it lacks.
     check = ["dpkg", "-s", "debian-handbook", *_PACKAGES[name].split()]
-    if (
-        not (_SCRIPTS.is_dir() and shutil.which("dpkg"))
-        or subprocess.run(check, capture_output=True).returncode
-    ):
+    if not shutil.which("dpkg") or subprocess.run(check, capture_output=True).returncode:
         missing(name)
     port = free_port()
     script = shutil.copytree(_SCRIPTS, folder / "scripts", copy_function=shutil.copyfile) / f"{name}.sh"
