@@ -1,6 +1,7 @@
 """What an earlier release stored must open whole. Add an archive for each new format, and never remake one.
 
-Each holds a crawl of a small site, and a refresh after /guide had changed and /gone had gone.
+Each holds a crawl of a small site, and a refresh after /guide had changed and /gone had gone. In the
+partitioned one, the crawldb and the linkdb are cut into several files, and there is a shortlist.
 """
 
 import json
@@ -13,7 +14,7 @@ from crawler.store.files import FORMAT
 from tests.support.results import crawldb_of, documents_of
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=[*range(1, FORMAT + 1), "2-partitioned"])
 def crawl(request, tmp_path):
     with tarfile.open(Path(__file__).with_name("data") / f"format-{request.param}.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
