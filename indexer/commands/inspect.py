@@ -52,6 +52,7 @@ def run(args: Namespace) -> int:
         report = asdict(document)
         if not args.json:
             report |= {name: clock.as_text(report[name]) or "" for name in ("tstamp", "date")}
+            report["sections"] = [section.title for section in document.sections]
     else:
         report = index_overview(reader, args.limit)
     if args.json:

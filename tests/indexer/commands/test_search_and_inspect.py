@@ -8,12 +8,13 @@ import pytest
 
 from crawler.commands.main import main
 from indexer.backends.embedded import EmbeddedBackend
+from indexer.document import Section
 from tests.support.documents import document
 
 PIE = document(
     "pie", "apple pie \x1b[2J", title="Pie \x1b]0;x\x07", segment="20240101000000", anchor=["cake"]
 )
-SAUCE = document("sauce", "apple sauce", access="staff")
+SAUCE = document("sauce", "apple sauce", access="staff", sections=[Section(0, 1, "Stewing", "")])
 
 
 @pytest.fixture
@@ -85,5 +86,6 @@ def test_inspect(run):
         "apple": 2
     }
     assert json.loads(run("inspect", "--url", "HTTP://example.test/pie#top", "--json"))["anchor"] == ["cake"]
-    assert "apple sauce" in run("inspect", "--id", SAUCE.id)
+    shown = run("inspect", "--id", SAUCE.id)
+    assert "apple sauce" in shown and "Stewing" in shown
     assert "cobnut why" in run("inspect", "--url", "http://example.test/none", status=1)
