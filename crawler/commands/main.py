@@ -1,5 +1,7 @@
 """The `cobnut` program: pick the command, parse its arguments, and turn errors into messages."""
 
+import atexit
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -16,6 +18,7 @@ _BY_NAME = {name: command for group in COMMANDS.values() for name, command in gr
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # The search for cycles at exit would take a sixth of a short command's time.
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
