@@ -73,10 +73,14 @@ def _stage_links(task: Task, now: int) -> None:
         """,
     )
     task.stage(SOURCES, f"SELECT url AS source, seen_at FROM {sources}")
+    # Sorting the pages costs far less than sorting their links.
     links = f"""
-        SELECT url AS source, unnest(targets) AS target, unnest(anchors) AS anchor
-        FROM {task.read(_LINKS)} SEMI JOIN {sources} USING (url, parsed_at, part)
-        UNION ALL BY NAME SELECT url AS source FROM {sources} WHERE was_seen
+        SELECT url AS source, unnest(targets) AS target, unnest(anchors) AS anchor FROM (
+            SELECT url, targets, anchors
+            FROM {task.read(_LINKS)} SEMI JOIN {sources} USING (url, parsed_at, part)
+            UNION ALL SELECT url, [NULL], [NULL] FROM {sources} WHERE was_seen
+            ORDER BY url
+        )
     """
     with joins_as_written(task.sql):
-        task.stage(LINKDB, links)
+        task.stage(LINKDB, links, is_sorted=True)

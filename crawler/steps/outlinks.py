@@ -37,7 +37,7 @@ def _return_unknown_targets(task: Task) -> None:
 def _stage_links(task: Task, rules: Rules) -> None:
     sql, policy = task.sql, UrlPolicy(rules, task.config)
     pages = temp_table(sql, "relinked_pages", _relinked(task))
-    # Sources are numbers here, which halves the memory that the links take.
+    # Sources are numbers here, in the order of their URLs. That halves the memory, and speeds up the sort.
     grouped = f"""
         SELECT number, target, sum(count)::INTEGER AS count, min(cost)::TINYINT AS cost
         FROM ({_raw_links(task, pages)}) WHERE source != target GROUP BY number, target
@@ -49,18 +49,22 @@ def _stage_links(task: Task, rules: Rules) -> None:
     if task.count(_UNKNOWN):
         refused += f" UNION ALL SELECT url FROM {task.read(_UNKNOWN)}"
     followed = may_follow(sql, links, policy.external_links, is_redirect="redirect != ''")
+    accepted = f"target NOT IN ({refused}) AND {followed}"
     rows = f"""
-        SELECT source, target, count, cost, target NOT IN ({refused}) AND {followed} AS accepted FROM {links}
-        UNION ALL BY NAME SELECT url AS source FROM {pages} WHERE had_links
+        SELECT * EXCLUDE (number) FROM (
+            SELECT number, source, target, count, cost, {accepted} AS accepted FROM {links}
+            UNION ALL BY NAME SELECT number, url AS source FROM {pages} WHERE had_links
+        ) ORDER BY number
     """
     with joins_as_written(sql):
-        task.stage(LINKS, rows)
+        task.stage(LINKS, rows, is_sorted=True)
     drop_temp_tables(sql, numbered)
 
 
 def _relinked(task: Task) -> str:
     return f"""
-        SELECT url, parsed_at, part, content_changed, redirect, had_links, row_number() OVER () AS number
+        SELECT url, parsed_at, part, content_changed, redirect, had_links,
+            row_number() OVER (ORDER BY url) AS number
         FROM {task.read(STATES)} WHERE links_changed
     """
 

@@ -1,6 +1,7 @@
 """What a stage of a job sees: one partition of the databases, and the rows left by earlier stages."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from crawler.store.sql import (
     TempTable,
     column_types,
     count_rows,
+    in_order,
     scan,
     temp_table,
     write_parquet,
@@ -80,10 +82,11 @@ class Task:
         """Send each row to the partition whose position an SQL expression gives."""
         raise NotImplementedError
 
-    def stage(self, table: Table, query: str) -> str:
+    def stage(self, table: Table, query: str, *, is_sorted: bool = False) -> str:
         """Store this partition's rows for `Job.add` or `Job.replace`, and return them as a relation.
 
         In a table with `merges`, no two rows may share a key. Missing columns are NULL.
+        A query that `is_sorted` by the key is not sorted again.
         """
         raise NotImplementedError
 
@@ -116,7 +119,7 @@ class SoleTask(Task):
         else:
             self.keep(dataset, query)
 
-    def stage(self, table: Table, query: str) -> str:
+    def stage(self, table: Table, query: str, *, is_sorted: bool = False) -> str:
         return self.keep(Dataset(table.name), table.conformed(query))
 
     def drop_tables(self, datasets: Iterable[Dataset] | None = None) -> None:
@@ -200,8 +203,11 @@ class FileTask(Task):
         for target, path, rows in write_partitioned(self.sql, query, position, folder):
             pieces.files.setdefault(target, []).append((str(path.relative_to(self._folder)), rows))
 
-    def stage(self, table: Table, query: str) -> str:
-        rows = self.keep(Dataset(table.name), table.sorted(query))
+    def stage(self, table: Table, query: str, *, is_sorted: bool = False) -> str:
+        with in_order(self.sql) if is_sorted else nullcontext():
+            rows = self.keep(
+                Dataset(table.name), table.conformed(query) if is_sorted else table.sorted(query)
+            )
         for name, _ in self.outputs[table.name].files.get(self.position, ()):
             files.sync(self._folder / name)
         return rows

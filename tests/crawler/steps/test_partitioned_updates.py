@@ -65,3 +65,7 @@ def test_partitions_give_what_the_whole_gives(steps, monkeypatch, seed, options)
     assert all(whole[0])
     assert whole[1][0] != whole[1][1]
     assert any(it.high for it in CrawlDb.read_manifest(Path("cut")).tables["links"])
+    with connect(load_config()) as sql:
+        for file in (*Path("cut").glob("links-*"), *Path("cut.links").glob("linkdb-*")):
+            sources = sql.execute(f"SELECT source FROM '{file}' ORDER BY file_row_number").fetchall()
+            assert sources == sorted(sources)
