@@ -11,6 +11,7 @@ from crawler.store.crawldb import CrawlDb
 from crawler.store.layout import CrawlDir
 from crawler.store.sql import connect
 from indexer.documents.builder import DocumentBuilder
+from indexer.semantic import require_extra
 from indexer.sync.run import sync
 from indexer.sync.source import Source
 from indexer.sync.target import HealthWriter, open_target
@@ -27,6 +28,8 @@ class Indexer:
         return cls(config)
 
     def check(self, crawl: CrawlDir) -> None:
+        if self._config["SEMANTIC_MODEL"]:
+            require_extra()
         with open_target(crawl, self._config) as target:
             DocumentBuilder.from_settings(self._config)
             with target.lock() if target.cache_folder.is_dir() else nullcontext():

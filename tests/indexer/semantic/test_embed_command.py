@@ -59,3 +59,10 @@ def test_a_model_that_cannot_be_used_is_a_clear_error(tmp_path):
         Model.load("not a/valid/name", download=True)
     with pytest.raises(CobnutError, match="has not been downloaded"):
         Model.load("some/model", download=False)
+
+
+def test_a_crawl_without_the_extra_is_refused_before_it_starts(cobnut, site, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['usearch'] = None")
+    cobnut.env |= {"PYTHONPATH": f"{tmp_path}:{cobnut.env.get('PYTHONPATH', '')}"}
+    assert "extra `semantic`" in cobnut("crawl", site.url(), "--semantic", status=2).stderr
+    assert not (tmp_path / "crawl").exists()
