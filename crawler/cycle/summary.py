@@ -97,8 +97,8 @@ class Summary:
         }
 
     def text(self) -> str:
-        size = f"{self.bytes / 1e6:,.1f} MB" if self.bytes >= 1e6 else f"{self.bytes / 1e3:.1f} kB"
-        lines = [f"Crawled {size} in {self.seconds:,.1f} s."]
+        done = f"Crawled {_size(self.bytes)}" if self.bytes else "Finished"
+        lines = [f"{done} in {max(self.seconds, 0.1):,.1f} s."]
         if self.indexed and not (self.fetched or self.attention or self.is_refresh):
             lines.append("Nothing new was fetched. To check pages that are not yet due, add --refresh.")
         counts = {
@@ -126,6 +126,12 @@ class Summary:
 
     def count(self, heading: str) -> int | None:
         return sum(reason.count for reason in self.reasons.get(heading, [])) or None
+
+
+def _size(size: int) -> str:
+    if size < 1000:
+        return counted(size, "byte")
+    return f"{size / 1e3:.1f} kB" if size < 999_950 else f"{size / 1e6:,.1f} MB"
 
 
 def summarize(db: CrawlDb, run: RunRecord, config: Config) -> Summary:
