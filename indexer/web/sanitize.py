@@ -8,7 +8,7 @@ the page hides, since the script that would reveal it never runs.
 import re
 
 from ada_url import join_url
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from turbohtml import Document, Element, Text, parse
 
 from crawler.config import Config
 from crawler.parsers.fields import decode
@@ -29,32 +29,31 @@ _PREAMBLE = f"<!doctype html><style>{STATIC['copy.css'].decode()}</style>"
 
 def sanitize_html(content: Content, config: Config) -> str:
     html = first_tags(decode(content), config["PARSER_MAX_TAGS"])
-    tree = LexborHTMLParser(flatten(html) if too_deep(html, config["PARSER_MAX_NESTING"]) else html)
-    declared = tree.css_first("base[href]")
-    base = _joined(content.url, declared.attrs["href"] or "") if declared else content.url
-    for node in tree.css(_REMOVED):
-        node.decompose(recursive=False)
-    for image in tree.css("img:not([src^='data:'])"):
-        image.replace_with(image.attrs.get("alt") or "")
-    for anchor in tree.css("a[href], area[href]"):
+    html = flatten(html) if too_deep(html, config["PARSER_MAX_NESTING"]) else html
+    tree = parse(html, positions=False, allow_declarative_shadow_roots=False)
+    declared = tree.select_one("base[href]")
+    base = _joined(content.url, declared.attr("href") or "") if declared else content.url
+    tree.remove(_REMOVED)
+    for image in tree.select("img:not([src^='data:'])"):
+        image.replace_with(Text(image.attr("alt") or ""))
+    for anchor in tree.select("a[href], area[href]"):
         _point_to_original(anchor, base)
     _reveal(tree)
-    return _PREAMBLE + (tree.html or "")
+    return _PREAMBLE + tree.html
 
 
-def _reveal(tree: LexborHTMLParser) -> None:
+def _reveal(tree: Document) -> None:
     """Browsers ignore the unknown property that takes each hiding declaration's place."""
-    for node in tree.css("[hidden]"):
+    for node in tree.select("[hidden]"):
         del node.attrs["hidden"]
-    for node in tree.css("[style]:not(svg)"):
-        node.attrs["style"] = _HIDING.sub("removed: 0", node.attrs["style"] or "")
-    for sheet in tree.css("style"):
-        if (rules := sheet.first_child) and rules.is_text_node:
-            rules.replace_with(_HIDING.sub("removed: 0", rules.text()))
+    for node in tree.select("[style]:not(svg)"):
+        node.attrs["style"] = _HIDING.sub("removed: 0", node.attr("style") or "")
+    for sheet in tree.select("style"):
+        sheet.text = _HIDING.sub("removed: 0", sheet.text)
 
 
-def _point_to_original(anchor: LexborNode, base: str) -> None:
-    target = anchor.attrs["href"] or ""
+def _point_to_original(anchor: Element, base: str) -> None:
+    target = anchor.attr("href") or ""
     if not target.startswith("#"):
         target = href(_joined(base, target))
     anchor.attrs["href"] = target

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from urllib.parse import urlencode, urljoin
 
 from scrapy.http import Response, TextResponse
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from turbohtml import Element
 
 from crawler.fetch.logins.accounts import Account
+from crawler.parsers.html.tree import build_tree
 
 _LARGEST_PAGE = 1 << 20
 
@@ -38,15 +39,15 @@ def login_form(response: Response) -> LoginForm | None:
         return None
     if b"password" not in response.body.lower():
         return None
-    for form in LexborHTMLParser(response.text).css("form"):
-        inputs = form.css("input[name]:not([disabled])")
+    for form in build_tree(response.text).select("form"):
+        inputs = form.select("input[name]:not([disabled])")
         passwords = [node for node in inputs if _kind(node) == "password"]
         if len(passwords) != 1:
             continue
         before = inputs[: inputs.index(passwords[0])]
         texts = [node for node in before if _kind(node) in ("text", "email", "tel")]
         try:
-            action = urljoin(response.url, (form.attributes.get("action") or "").strip())
+            action = urljoin(response.url, (form.attr("action") or "").strip())
         except ValueError:
             continue
         username = _name(texts[-1]) if texts else ""
@@ -54,26 +55,26 @@ def login_form(response: Response) -> LoginForm | None:
     return None
 
 
-def _preset(form: LexborNode, inputs: list[LexborNode]) -> dict[str, str]:
+def _preset(form: Element, inputs: list[Element]) -> dict[str, str]:
     preset = {}
     for node in inputs:
         if _kind(node) in ("checkbox", "radio"):
-            if "checked" in node.attributes:
-                preset[_name(node)] = node.attributes.get("value") or "on"
+            if "checked" in node.attrs:
+                preset[_name(node)] = node.attr("value") or "on"
         elif _kind(node) not in ("submit", "button", "reset", "image", "file"):
-            preset[_name(node)] = node.attributes.get("value") or ""
-    for select in form.css("select[name]"):
-        if option := select.css_first("option[selected]") or select.css_first("option"):
-            preset[_name(select)] = option.attributes.get("value", option.text()) or ""
-    button = form.css_first("input[type=submit], button[type=submit], button:not([type])")
+            preset[_name(node)] = node.attr("value") or ""
+    for select in form.select("select[name]"):
+        if option := select.select_one("option[selected]") or select.select_one("option"):
+            preset[_name(select)] = option.attr("value", option.text) or ""
+    button = form.select_one("input[type=submit], button[type=submit], button:not([type])")
     if button and _name(button):
-        preset[_name(button)] = button.attributes.get("value") or ""
+        preset[_name(button)] = button.attr("value") or ""
     return preset
 
 
-def _kind(node: LexborNode) -> str:
-    return (node.attributes.get("type") or "text").lower()
+def _kind(node: Element) -> str:
+    return (node.attr("type") or "text").lower()
 
 
-def _name(node: LexborNode) -> str:
-    return node.attributes.get("name") or ""
+def _name(node: Element) -> str:
+    return node.attr("name") or ""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from scrapy.http import HtmlResponse, Response
-from selectolax.lexbor import LexborHTMLParser
 
 from crawler.fetch.logins.accounts import Account
+from crawler.parsers.html.tree import build_tree
 
 _LARGEST_PAGE = 2 << 20
 _LOG_OUT = re.compile(r"(?:log|sign)[-_ ]?(?:out|off)", re.IGNORECASE)
@@ -32,24 +32,22 @@ class LoginSigns:
     def of(cls, response: Response, account: Account) -> Self:
         if not isinstance(response, HtmlResponse) or len(response.body) > _LARGEST_PAGE:
             return cls(response.status)
-        tree = LexborHTMLParser(response.text)
-        tree.strip_tags(["script", "style", "template"])
+        tree = build_tree(response.text).remove("script, style")
         links = [
-            node.attributes.get("href") or node.attributes.get("action") or ""
-            for node in tree.css("a[href], form[action]")
+            node.attr("href") or node.attr("action") or "" for node in tree.select("a[href], form[action]")
         ]
-        text = tree.text(separator=" ").lower()
-        robots = [node.attributes.get("content") or "" for node in tree.css("meta[name=robots i]")]
+        text = " ".join(tree.strings).lower()
+        robots = [node.attr("content") or "" for node in tree.select("meta[name=robots i]")]
         robots += [value.decode("latin-1") for value in response.headers.getlist(b"X-Robots-Tag")]
         warnings = {
             "noindex": "noindex" in " ".join(robots).lower(),
-            "password field": tree.css_first("input[type=password i]"),
+            "password field": tree.select_one("input[type=password i]"),
             "login link": _LOG_IN.search(" ".join(links).lower()),
         }
-        title = tree.css_first("title")
+        title = tree.select_one("title")
         return cls(
             response.status,
-            title.text() if title else "",
+            title.text if title else "",
             text,
             any(_is_logout(link, account) for link in links),
             bool(account.username) and account.username.lower() in text,
