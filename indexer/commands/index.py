@@ -14,6 +14,7 @@ from crawler.commands.output import warn
 from crawler.config import Config
 from crawler.errors import Exit, InputError
 from crawler.steps.prune import normal_forms
+from crawler.steps.readiness import not_fetched
 from crawler.store.crawldb import CrawlDb
 from crawler.store.layout import CrawlDir
 from crawler.store.linkdb import LinkDb
@@ -59,11 +60,23 @@ def run(args: Namespace) -> int:
     paths.linkdb = args.linkdb or paths.linkdb
     if args.watch:
         return _watch(paths, config, as_json=args.json)
+    if paths.segments:
+        paths.segments = _without_unfetched(paths.segments)
     status = run_once(args, paths, config, rebuild=args.rebuild)
     if args.normalize:
         _warn_of_old_spellings(paths.crawldb or paths.crawl.crawldb, config)
     embeds = config["SEMANTIC_MODEL"] and not (args.paths or args.dry_run)
     return embed_after(args, status) if embeds else status
+
+
+def _without_unfetched(segments: list[Segment]) -> list[Segment]:
+    """As in `updatedb`, an abandoned fetchlist among fetched segments must not stop a script."""
+    if not (fetched := [segment for segment in segments if segment.parts()]):
+        return segments
+    for segment in segments:
+        if segment not in fetched:
+            warn(f"Left out: {not_fetched(segment)}")
+    return fetched
 
 
 def _warn_of_old_spellings(crawldb: Path, config: Config) -> None:

@@ -69,6 +69,8 @@ def test_an_abandoned_fetchlist_stops_no_script(steps, seeded):
     for command in ("updatedb db -dir segments", "invertlinks linkdb segments"):
         assert "Left out" in steps(command).err
     assert links() == [("/4", "/x", "to /x")]
+    printed = steps("index index db linkdb segments")
+    assert "Left out" in printed.err and "Documents: 1." in printed.out
 
 
 def test_a_step_that_is_run_twice_changes_nothing(steps):
