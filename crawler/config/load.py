@@ -13,6 +13,7 @@ from crawler.config import Config, Entry
 from crawler.config.folder import find_in
 from crawler.config.names import setting_name, without_effect
 from crawler.config.nutch import HADOOP_PREFIXES, PROPERTIES, is_property, read_site_file, with_pairs_joined
+from crawler.config.nutch_limits import LIMITS
 from crawler.config.plugins import SCRAPY_COMPONENTS, enabled, installed_settings, load
 from crawler.config.tomlfile import read_toml
 from crawler.config.values import checked, defaults
@@ -104,7 +105,8 @@ def _settings_in(entries: Iterable[Entry]) -> Iterator[tuple[str, Any]]:
         if meaning := PROPERTIES.get(written):
             yield meaning.setting, checked(meaning.setting, meaning.value_of(value), f"{where} ({written})")
         elif is_property(written, where) and written.upper() not in known:
-            if not written.startswith(HADOOP_PREFIXES):
+            # A limit is not ignored: it is either harmless, or stops the crawl.
+            if not written.startswith(HADOOP_PREFIXES) and written not in LIMITS:
                 ignored.append(written)
         else:
             name = setting_name(written, where)

@@ -138,6 +138,11 @@ def test_a_limit_that_cannot_be_obeyed_stops_a_crawl_but_not_a_reader(steps, pro
     steps("readdb db -stats")
 
 
+def test_a_limit_is_not_reported_as_ignored(caplog):
+    load_config(overrides={"scoring.depth.max": "3", "some.other.property": "1"})
+    assert "are ignored: some.other.property" in caplog.text
+
+
 def test_defaults_and_obeyed_limits_stop_nothing(steps):
     properties = {
         "generate.min.score": "0.0",
