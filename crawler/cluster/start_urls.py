@@ -1,6 +1,7 @@
 """Feed a running crawl from a Redis key, as with scrapy-redis's `RedisSpider`."""
 
 import asyncio
+import json
 import logging
 import math
 from collections.abc import Collection
@@ -10,7 +11,6 @@ from typing import Any
 from redis import RedisError, ResponseError
 from scrapy.crawler import Crawler
 from scrapy_redis.spiders import RedisMixin
-from scrapy_redis.utils import is_dict
 
 from crawler.cluster.connection import RedisAddress, is_temporary
 from crawler.config import Config
@@ -92,7 +92,9 @@ class StartUrls(RedisMixin):
         text, meta = entry.decode(self.redis_encoding).strip(), {}
         if text.startswith("{"):
             try:
-                request = self.make_request_from_data(entry) if is_dict(text) else None
+                # Without a URL, scrapy-redis would log a second warning, with colour codes.
+                has_url = json.loads(text).get("url") is not None
+                request = self.make_request_from_data(entry) if has_url else None
             except (ValueError, TypeError, AttributeError, RecursionError):
                 request = None
             if not request:

@@ -54,6 +54,7 @@ def test_pushed_urls_join_a_running_crawl_within_its_scope(serve, cluster):
     assert indexed(cluster.cobnut) == sorted(map(site.url, ("/", "/early", "/plain", "/child", "/json?n=1")))
     assert other.asked == [] and "/posted" not in site.paths()
     assert said.count("An entry of site:start_urls is left out") == 8
+    assert "no url key" not in said
     assert "docs" in cluster.cobnut("readdb", "crawl", "-url", site.url("/json?n=1")).stdout
     assert cluster.redis.keys() == []
 
