@@ -23,7 +23,9 @@ def lost_content(db: CrawlDb, crawl: CrawlDir) -> Iterator[str]:
     """Yield a message if the crawldb points to content that is in no segment."""
     if (lost := pages_without_content(db, parts_of(segments_in(crawl.segments)))).rows:
         pages = sample(db.sql, lost, "page")
-        yield f"No segment has the content of {pages}. Restore the segments, or crawl with --refresh."
+        # With the same -topN, each refresh would choose the same best pages.
+        top_n = " and a -topN large enough for all pages" if db.manifest.run and db.manifest.run.top_n else ""
+        yield f"No segment has the content of {pages}. Restore the segments, or crawl with --refresh{top_n}."
 
 
 def sample(sql: Connection, urls: str, noun: str) -> str:

@@ -156,6 +156,13 @@ def test_a_refresh_restores_the_content_of_deleted_segments(serve, tmp_path):
     nightly.cobnut("verify")
 
 
+def test_verify_says_that_a_remembered_top_n_limits_the_repair(serve, tmp_path):
+    nightly = Nightly(tmp_path, serve(pages(3)))
+    nightly.crawl("-topN", 1)
+    shutil.rmtree(nightly.dir / "segments")
+    assert "--refresh and a -topN large enough" in nightly.cobnut("verify", status=1).stdout
+
+
 @pytest.mark.parametrize("seed", ["/", "/index.xml"])
 def test_compressed_and_mislabelled_sitemaps_are_read(serve, cobnut, seed):
     site = serve({path: page(path) for path in ("/", "/a", "/b", "/c")})
