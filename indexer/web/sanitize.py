@@ -16,7 +16,8 @@ from crawler.parsers.html.oversize import first_tags, flatten, too_deep
 from crawler.records import Content
 from indexer.web.render import STATIC, href
 
-_REMOVED = "script, link, meta, base, iframe, frame, object, embed, source, template"
+# With the last two, misnested markup can turn text into tags when a browser parses the result.
+_REMOVED = "script, link, meta, base, iframe, frame, object, embed, source, template, mglyph, malignmark"
 # Declarations that hide an element, or let a loading screen cover the page.
 _HIDING = re.compile(
     r"(?<![\w-])(?:display\s*:\s*none|(?:content-)?visibility\s*:\s*(?:hidden|collapse)|position\s*:\s*fixed"

@@ -142,6 +142,7 @@ def test_the_index_alone_gives_text_and_anchors(crawl, tmp_path):
         (b'<img src="b.png" alt="<i>a cat"><img src="c.png">', "&lt;i&gt;a cat", ".png"),
         (b'<meta charset="iso-8859-1">caf\xe9', "café", "iso-8859-1"),
         (b"<svg><style>&lt;/style>&lt;link rel=preconnect></style></svg>x", "x", "<link"),
+        (b"x<form><math><mtext></form><form><mglyph><style></math><link href=//b.test>", "x", "b.test"),
         (b"<div><template shadowrootmode=open><link href=//b.test></template>x</div>", "x", "b.test"),
         (b"<style>a > b { display: none }</style>", "a > b { removed: 0 }", "b { display"),
         (b"<div>" * 50_000 + b"deep", "deep", "<div>"),
