@@ -47,6 +47,7 @@ _ORDERS = {"score": {"_score": {"order": "desc"}}, "newest": {"date": "desc"}, "
 _PAGE_FACTOR = {"field_value_factor": {"field": path("link_factor")}}
 # Use term statistics from all shards, so that a page's score does not depend on its shard.
 _EXACT_SCORES = "dfs_query_then_fetch"
+_HAS_GROUP = {"exists": {"field": "group"}}
 _MOST_LANGUAGE_CODES = 300
 # The server cannot list a text field's terms, so candidates are taken from sample pages and counted.
 _SAMPLED_PAGES = 30
@@ -98,14 +99,15 @@ class ElasticReader:
         if collapse:
             body["collapse"] = {"field": HIT_KEY}
             by_group = group_aggregations("group")
-            body["aggregations"] = by_group | {
+            # At the top level, OpenSearch tries to prune the count of groups, and takes five times as long.
+            body["aggregations"] = {"hits": {"filter": _HAS_GROUP, "aggregations": by_group}} | {
                 facet: asked | {"aggregations": by_group} for facet, asked in body["aggregations"].items()
             }
         has_long_texts = search.limit > 0 and summary().has_long_texts
         answer, found = self._find(body, clause, SHOWN_FIELDS, has_long_texts, search_type=_EXACT_SCORES)
         counts = answer.get("aggregations", {})
         return Matches(
-            count_hits(answer["hits"]["total"]["value"], counts),
+            count_hits(answer["hits"]["total"]["value"], counts.get("hits", {})),
             [(hit["sort"][0] if by_score else 0.0, document) for hit, document in found],
             {facet: facet_counts(counts[facet], search.facet_values) for facet in search.facets},
         )
@@ -211,7 +213,7 @@ class ElasticReader:
         asked = {
             "codes": _top_values("lang", _MOST_LANGUAGE_CODES),
             "long": {"filter": IS_LONG},
-            "grouped": {"filter": {"exists": {"field": "group"}}},
+            "grouped": {"filter": _HAS_GROUP},
         }
         answer = self._search({"size": 0, "track_total_hits": True, "aggregations": asked})
         found = answer["aggregations"]
