@@ -80,15 +80,19 @@ def _alike(pairs: str, texts: str) -> str:
                 SELECT url, list_distinct(string_split(replace(text, chr(10), ' '), ' ')) AS words
                 FROM {texts}
             ),
-            compared AS (
-                SELECT
-                    pair.url, pair.other, len(one.words) + len(two.words) AS total,
-                    total - 2 * len(list_intersect(one.words, two.words)) AS differing,
-                    list_sort({_numbers("one.words")}) = list_sort({_numbers("two.words")}) AS same_numbers
-                FROM {pairs} AS pair
+            close AS MATERIALIZED (
+                SELECT pair.url, pair.other FROM {pairs} AS pair
                 JOIN words AS one ON one.url = pair.url JOIN words AS two ON two.url = pair.other
+                WHERE len(one.words) + len(two.words) - 2 * len(list_intersect(one.words, two.words))
+                    <= {_DIFFERENCE} * (len(one.words) + len(two.words))
+            ),
+            numbers AS MATERIALIZED (
+                SELECT url, list_sort({_numbers("words")}) AS numbers
+                FROM words WHERE url IN (SELECT unnest([url, other]) FROM close)
             )
-        SELECT url, other FROM compared WHERE differing <= {_DIFFERENCE} * total AND same_numbers
+        SELECT close.* FROM close
+        JOIN numbers AS one ON one.url = close.url JOIN numbers AS two ON two.url = close.other
+        WHERE one.numbers = two.numbers
     """
 
 
