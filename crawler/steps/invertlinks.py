@@ -55,7 +55,7 @@ def _send_links(task: Task, parts: Sequence[Part]) -> None:
 
 
 def _stage_links(task: Task, now: int) -> None:
-    task.open(LinkDb)
+    db = task.open(LinkDb)
     newest_first = "fetched_at DESC, revision DESC, part DESC"
     sources = temp_table(
         task.sql,
@@ -73,12 +73,19 @@ def _stage_links(task: Task, now: int) -> None:
         """,
     )
     task.stage(SOURCES, f"SELECT url AS source, seen_at FROM {sources}")
+    # A page that is still gone changes nothing, and the next sync can tell so from the files' names.
+    gone = temp_table(
+        task.sql, "gone_sources", f"SELECT url AS source FROM {sources} WHERE was_seen AND parsed_at = 0"
+    )
+    replaced = f"SELECT url FROM {sources} WHERE was_seen AND parsed_at > 0"
+    if gone.rows:
+        replaced += f" UNION SELECT source FROM ({db.look_up(LINKDB, gone)})"
     # Sorting the pages costs far less than sorting their links.
     links = f"""
         SELECT url AS source, unnest(targets) AS target, unnest(anchors) AS anchor FROM (
             SELECT url, targets, anchors
             FROM {task.read(_LINKS)} SEMI JOIN {sources} USING (url, parsed_at, part)
-            UNION ALL SELECT url, [NULL], [NULL] FROM {sources} WHERE was_seen
+            UNION ALL SELECT url, [NULL], [NULL] FROM ({replaced})
             ORDER BY url
         )
     """

@@ -6,6 +6,7 @@ from hashlib import sha256
 import msgspec
 
 from crawler.store.crawldb import RUNS
+from crawler.store.linkdb import LINKDB
 from crawler.store.removals import read_removals
 from crawler.store.sql import Connection, value
 from indexer.documents.reasons import Reason
@@ -71,7 +72,7 @@ def _rest(plan: Plan) -> str:
     source = plan.source
     return _digest(
         source.crawldb.manifest.labels,
-        source.linkdb.manifest.tables,
+        source.linkdb.manifest.tables.get(LINKDB.name),
         source.only_deletes,
         plan.crawl_id,
         plan.builder.version,

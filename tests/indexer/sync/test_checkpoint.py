@@ -13,7 +13,9 @@ def crawl(tmp_path):
 
 
 def test_a_refresh_that_changes_no_page_needs_no_plan(crawl, monkeypatch):
-    crawl.add(ended("/", "not_modified"), ended("/a", "not_modified"))
+    crawl.add(ended("/broken", "not_found"))
+    crawl.sync()
+    crawl.add(ended("/", "not_modified"), ended("/a", "not_modified"), ended("/broken", "not_found"))
     monkeypatch.delattr(Plan, "work_out")
     report = crawl.sync()
     assert (report.indexed, report.sent, report.duplicates) == (2, 0, 1)
