@@ -34,7 +34,7 @@ _MACROS = rf"""
     CREATE OR REPLACE TEMP MACRO whole_names(url) AS list_filter(
         list_transform([local_part(url)],
             lambda path: regexp_extract_all(path, '[?&;][^=&;]*=([^&;]+)', 1) || [last_name(path)])[1],
-        lambda name: name != '');
+        lambda name: name NOT IN ('', 'index.html', 'index.htm'));  -- Every folder has one of those.
     CREATE OR REPLACE TEMP MACRO short_name(name) AS split_part(rtrim(name, ':'), ':', -1);
     CREATE OR REPLACE TEMP MACRO without_edition(url) AS
         regexp_replace(regexp_replace(url, '(?i)/[a-z]{{2}}([_-][a-z]{{2,4}})?/', '/', 'g'), '\d+', '0', 'g');

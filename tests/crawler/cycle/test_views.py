@@ -52,6 +52,7 @@ def asked(site, part):
         ("/docs/pt-BR/tea.html", "/docs/en/tea.html", None),
         ("/de/tea?action=edit", "/de/tea", "/de/*?action=edit"),
         ("/2.0/tea", "/1.0/tea", None),
+        ("/guide/index.html", "/index.html", None),
         ("/anything", "/", None),
     ],
 )  # fmt: skip
