@@ -26,7 +26,6 @@ def generate(crawl, pages, hosts=200):
             1 + log10(n // {hosts} * 9 + 1)::INT AS depth,
             if(n < {hosts}, {now}, NULL) AS injected_at {numbers}""",
             distinct=True,
-            expected=pages,
         )
         db.add(
             PAGES,
@@ -37,11 +36,10 @@ def generate(crawl, pages, hosts=200):
             if(outcome = 'success', '', outcome) AS reason, 20000 AS size, md5(n::VARCHAR) AS digest,
             if(outcome = 'not_found', NULL, {now}) AS parsed_at, parsed_at AS succeeded_at,
             86400 AS fetch_interval {numbers}""",
-            expected=pages,
         )
         targets = url(f"(n + {hosts} * step * step) % {pages}")
         links = f"SELECT {url('n')} AS source, {targets} AS target {numbers}, range(1, 6) AS steps (step)"
-        db.add(LINKS, links, expected=5 * pages)
+        db.add(LINKS, links)
         db.add(RUNS, f"SELECT {now} AS started_at, {now + pages} AS finished_at, 3 AS exit_status")
         db.manifest.run = RunRecord(now, now + pages, NO_LIMIT)
         db.commit()
