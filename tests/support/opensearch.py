@@ -51,6 +51,8 @@ class OpenSearch:
             "http.port": self.url.rpartition(":")[2],
             "transport.port": 0,
             "cluster.routing.allocation.disk.threshold_enabled": "false",
+            # Real memory includes garbage, which the serial collector leaves until the heap is full.
+            "indices.breaker.total.use_real_memory": "false",
         }
         environment = {
             "PATH": os.defpath,
