@@ -6,6 +6,7 @@ from typing import Any
 from crawler.config import Config
 from crawler.dumps.formats import Format, as_line, open_dump
 from crawler.dumps.selection import Dump, DumpFilter, DumpOptions, is_shown, spellings
+from crawler.store.job import LINKS_PER_ROW
 from crawler.store.layout import CrawlDir
 from crawler.store.linkdb import LINKDB, SOURCES, LinkDb
 from crawler.store.partitions import WHOLE, Partition, cut
@@ -45,15 +46,17 @@ def dump_linkdb(path: Path, out: Path, config: Config, options: DumpOptions) -> 
 
 def _partitions(db: LinkDb, config: Config) -> list[Partition]:
     """Links are read by source and sorted by target, so both ends count."""
-    size = _LINKS_PER_URL * config["PARTITION_SIZE"]
-    if db.size(LINKDB) <= size:
+    links, urls = db.size(LINKDB), config["PARTITION_SIZE"]
+    if links <= LINKS_PER_ROW * urls:
         return [WHOLE]
+    # A sole partition keeps its rows in memory between the stages, so from here on there are at least two.
+    size = min(_LINKS_PER_URL * urls, 2 * links // 3)
     step = 1 + size // _SAMPLES_PER_PARTITION
     sampled = f"{scan(db.files_of(LINKDB), {})} WHERE file_row_number % {step} = 0 AND target IS NOT NULL"
     targets = temp_table(
         db.sql, "sampled_targets", f"SELECT target, count(*) * {step} FROM {sampled} GROUP BY 1"
     )
-    links_per_source = db.size(LINKDB) // max(1, db.size(SOURCES))
+    links_per_source = links // max(1, db.size(SOURCES))
     weighted = f"FROM {targets} UNION ALL SELECT source, {links_per_source} FROM {db.layers(SOURCES)}"
     return cut(db.sql, weighted, 2 * size)
 
