@@ -23,7 +23,7 @@ from crawler.fetch.lru import LruDict
 from crawler.fetch.subrequests import SubRequest, follow_up, subrequest_of
 from crawler.fetch.visit import NotFetched, Visit, visit_of
 from crawler.records import Fetch, Outcome
-from crawler.urls.origins import is_index_page
+from crawler.urls.index_pages import is_index_page
 from crawler.urls.parts import origin_of
 
 REASON = "soft 404: the site answers 200 with this same page for addresses that do not exist"

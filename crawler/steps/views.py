@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from crawler.store.labels import origin_sql
 from crawler.store.segment import Part, part_rows
 from crawler.store.sql import Connection, TempTable, drop_temp_tables, temp_table, value
+from crawler.urls.index_pages import INDEX_FILE
 
 #: The samples that a kind needs if they are feeds or say both noindex and nofollow, and if they do not.
 _FEW_SAMPLES, _SAMPLES = 3, 8
@@ -34,7 +35,7 @@ _MACROS = rf"""
     CREATE OR REPLACE TEMP MACRO whole_names(url) AS list_filter(
         list_transform([local_part(url)],
             lambda path: regexp_extract_all(path, '[?&;][^=&;]*=([^&;]+)', 1) || [last_name(path)])[1],
-        lambda name: name NOT IN ('', 'index.html', 'index.htm'));  -- Every folder has one of those.
+        lambda name: NOT regexp_full_match(name, '{INDEX_FILE}?'));  -- Every folder has one of those.
     CREATE OR REPLACE TEMP MACRO short_name(name) AS split_part(rtrim(name, ':'), ':', -1);
     CREATE OR REPLACE TEMP MACRO without_edition(url) AS
         regexp_replace(regexp_replace(url, '(?i)/[a-z]{{2}}([_-][a-z]{{2,4}})?/', '/', 'g'), '\d+', '0', 'g');

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from crawler.store.segment import Part
 from crawler.store.sql import Connection, temp_table
+from crawler.urls.index_pages import HOME_PAGE
 from indexer.documents.texts import page_texts
 
-_HOME_PAGE = r"(?i)^[^/]*//[^/]*/((index|default|home)(\.\w+)*)?$"
 #: A target is suspect when pages of this many different names point to it.
 _MANY_NAMES = 3
 #: The share of their words that two texts have in common.
@@ -34,7 +34,7 @@ def believed_canonicals(sql: Connection, claims: str, visited: str, parts: Seque
             ),
             suspects AS (
                 SELECT target FROM {claims} GROUP BY target
-                HAVING regexp_matches(target, '{_HOME_PAGE}')
+                HAVING regexp_full_match(target, '{HOME_PAGE}')
                     OR count(DISTINCT regexp_extract(url, '[^/]*/?$')) >= {_MANY_NAMES}
             )
         FROM (

@@ -6,6 +6,7 @@ from crawler.store.job import Job
 from crawler.store.segment import Part
 from crawler.store.sql import literals, scan, value
 from crawler.store.task import Dataset, Task
+from crawler.urls.index_pages import HOME_PAGE
 from indexer.documents.dedup import DOCUMENTS, VERDICTS
 from indexer.documents.groups import find_groups
 from indexer.documents.reasons import Reason
@@ -119,6 +120,6 @@ def _site_names(documents: str) -> str:
         SELECT url, arg_min(name, (place, name)) AS site_name FROM {documents} JOIN names USING (host)
         WHERE (ends_with(title, name) OR starts_with(title, name))
             AND regexp_matches(replace(title, name, ''), '\pL')
-            AND NOT regexp_matches(url, '^[^/]*//[^/]*/(index\.\w+)?$')
+            AND NOT regexp_full_match(url, '{HOME_PAGE}')
         GROUP BY url
     """

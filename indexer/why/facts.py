@@ -6,6 +6,7 @@ from typing import Any
 from crawler.store.crawldb import CrawlDb
 from crawler.store.segment import Part, define_part_views
 from crawler.store.sql import literal, rows, value
+from crawler.urls.index_pages import INDEX_FILE
 from indexer.access import Labels
 from indexer.labels import allows, visible_urls
 
@@ -70,7 +71,7 @@ class Facts:
 
     def lookalike(self, url: str) -> str | None:
         """Return a known URL that differs only in scheme, `www.`, letter case, a trailing slash or query."""
-        bare = r"regexp_replace(lower({}), '^[a-z]+://(www\.)?|/?(index\.\w+)?(\?.*)?$', '', 'g')"
+        bare = rf"regexp_replace(lower({{}}), '^[a-z]+://(www\.)?|/?{INDEX_FILE}?(\?.*)?$', '', 'g')"
         found: str | None = value(
             self._sql,
             f"""SELECT url FROM {self._visible} WHERE {bare.format("url")} = {bare.format(literal(url))}

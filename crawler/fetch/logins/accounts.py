@@ -15,7 +15,8 @@ from crawler.config import Config
 from crawler.errors import InputError
 from crawler.fetch.agent import HEADER_NAME
 from crawler.urls.access_labels import origin_label
-from crawler.urls.origins import configured_origin, is_index_page
+from crawler.urls.index_pages import is_index_page
+from crawler.urls.origins import configured_origin
 from crawler.urls.parts import origin_of
 from crawler.urls.patterns import TimedPattern
 

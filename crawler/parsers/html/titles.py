@@ -11,6 +11,7 @@ from crawler.parsers.fields import one_line
 from crawler.parsers.html.outline import Outline
 from crawler.parsers.html.sections import Heading
 from crawler.records import Parse
+from crawler.urls.index_pages import is_home_page
 
 _SEPARATOR = r" (?:[-|\N{EN DASH}\N{EM DASH}·•»«/]|::) "
 _LAST_PART = re.compile(rf"(.+){_SEPARATOR}(.+)|(.+) \[(.+)\]")
@@ -20,7 +21,6 @@ _SAYS_NOTHING = re.compile(
     r"(?:untitled|new|no)(?: (?:document|page|title))?(?: ?\d+)?|document|title|index", re.I
 )
 _PAGE_ID = re.compile(r"[^\sA-Z:]+(?::[^\sA-Z:]+)*")  # a wiki's name for a page: `security:disk_quotas`
-_FRONT_PAGE = re.compile(r"[^/]*//[^/]*/(?:index\.\w+)?")
 _LOGO_LINKS = 8  # a site's logo is among its first links
 
 
@@ -28,12 +28,12 @@ class Place(NamedTuple):
     """All that a title depends on in a page's URL."""
 
     host: str
-    is_front_page: bool
+    is_home_page: bool
 
 
 def place_of(url: str) -> Place:
     host = url.partition("//")[2].partition("/")[0].removeprefix("www.")
-    return Place(host, bool(_FRONT_PAGE.fullmatch(url)))
+    return Place(host, is_home_page(url))
 
 
 def choose_title(
@@ -45,7 +45,7 @@ def choose_title(
     if heading is not None and (not title or _SAYS_NOTHING.fullmatch(title)):
         parse.title = heading.title
         return
-    if place.is_front_page:  # the site's name is this page's name
+    if place.is_home_page:  # the site's name is this page's name
         return
     splits = []  # (the page's part, the site's part)
     if last := _LAST_PART.fullmatch(title):
