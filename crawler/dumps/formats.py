@@ -62,13 +62,18 @@ class DumpJob:
         with closing(self.job.each(_write_piece, self.pieces, self.form, order, query_of, args)) as results:
             for piece, count in results:
                 total += count
-                if not self.file.exists():
-                    shutil.move(piece, self.file)
-                    continue
-                with piece.open("rb") as source, self.file.open("ab") as whole:
-                    shutil.copyfileobj(source, whole, _COPY_BYTES)
-                piece.unlink()
+                append_piece(piece, self.file)
         return total
+
+
+def append_piece(piece: Path, file: Path) -> None:
+    """Move what a task wrote to the end of a file."""
+    if not file.exists():
+        shutil.move(piece, file)
+        return
+    with piece.open("rb") as source, file.open("ab") as whole:
+        shutil.copyfileobj(source, whole, _COPY_BYTES)
+    piece.unlink()
 
 
 @contextmanager

@@ -2,7 +2,9 @@
 
 import csv
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +13,13 @@ from w3lib.encoding import html_to_unicode
 from crawler import clock
 from crawler.config import Config
 from crawler.dumps.formats import Format, as_time, safe_cell
+from crawler.dumps.records import append_records
 from crawler.dumps.selection import Dump, DumpFilter, DumpOptions, spellings
 from crawler.records import Content, Parse, Record
 from crawler.store.choices import crawl_of
 from crawler.store.outputs import new_folder
-from crawler.store.record_lookup import read_chosen
-from crawler.store.segment import Segment, define_part_views, fetchlist_rows, part_rows
+from crawler.store.record_lookup import chosen_by_part, read_chosen
+from crawler.store.segment import Part, Segment, define_part_views, fetchlist_rows, part_rows
 from crawler.store.sql import Connection, connect, literals, rows, stream, temp_table
 from crawler.terminal import printable
 
@@ -55,28 +58,31 @@ def count_records(segment: Segment, config: Config) -> Entry:
 
 def read_entry(segment: Segment, url: str, config: Config, blocks: Collection[str] = BLOCKS) -> Entry | None:
     with connect(config) as sql:
-        return next(_entries(sql, segment, f"url IN ({literals(spellings(url, config))})", blocks), None)
+        parts = segment.parts()
+        fetched, unfetched = _queries(sql, segment, parts, f"url IN ({literals(spellings(url, config))})")
+        for task, record in read_chosen(sql, parts, fetched, note="task", order="part"):
+            return _entry(task, record, blocks)
+        return next(_unfetched_entries(sql, unfetched, blocks), None)
 
 
 def dump_segment(
     segment: Segment, out: Path, config: Config, options: DumpOptions, blocks: Collection[str] = BLOCKS
 ) -> Dump:
-    form, fields, count = options.format, _fields_of(blocks), 0
+    """Write an entry for each URL: the fetched ones in stored order, then those only in the fetchlist."""
+    form, parts = options.format, segment.parts()
     with connect(config) as sql:
         selection = segment_filter(sql, segment, options)
-        with new_folder(out) as draft, form.file_in(draft, "dump").open("w", encoding="utf-8") as file:
-            table = csv.writer(file)
-            if form is Format.CSV:
-                table.writerow(fields)
-            for entry in _entries(sql, segment, selection.condition, blocks):
-                if form is Format.CSV:
-                    table.writerow(safe_cell(entry.get(name, "")) for name in fields)
-                elif form is Format.JSON:
-                    file.write(f"{json.dumps(entry, ensure_ascii=False)}\n")
-                else:
-                    text = as_text(entry).replace("\r\n", "\n")
-                    file.write(printable(f"Recno:: {count}\nURL:: {entry['url']}\n\n{text}"))
-                count += 1
+        fetched, unfetched = _queries(sql, segment, parts, selection.condition)
+        with new_folder(out) as draft:
+            path = form.file_in(draft, "dump")
+            path.write_bytes(_csv_line(_fields_of(blocks)).encode() if form is Format.CSV else b"")
+            chosen = chosen_by_part(sql, parts, fetched, note="task", order="part")
+            encode = partial(_encode_record, form, list(blocks))
+            count = append_records(config, chosen, path, encode, with_parses=True)
+            with path.open("ab") as file:
+                for entry in _unfetched_entries(sql, unfetched, blocks):
+                    file.write(_encode(form, blocks, count, entry))
+                    count += 1
     return Dump(form.file_in(out, "dump"), count, selection.hides_urls)
 
 
@@ -89,23 +95,50 @@ def _fields_of(blocks: Collection[str]) -> list[str]:
     return ["url", *(name for block in blocks for name in BLOCKS[block][1])]
 
 
-def _entries(sql: Connection, segment: Segment, condition: str, blocks: Collection[str]) -> Iterator[Entry]:
-    """Yield an entry for each URL: the fetched ones in stored order, then those only in the fetchlist."""
-    parts, fields = segment.parts(), _fields_of(blocks)
+def _queries(sql: Connection, segment: Segment, parts: Sequence[Part], condition: str) -> tuple[str, str]:
+    """Return queries of the fetched URLs and of those only in the fetchlist, each with its `task`."""
     define_part_views(sql, parts)
     tasks = "SELECT url, {'depth': min(depth), 'score': max(score)} AS task"
     listed = temp_table(
         sql, "listed", f"{tasks} FROM {fetchlist_rows([segment])} WHERE {condition} GROUP BY url"
     )
-    fetched = f"FROM (FROM records WHERE {condition}) LEFT JOIN {listed} USING (url)"
-    for task, record in read_chosen(sql, parts, fetched, note="task", order="part"):
-        entry = (task or {}) | _record_fields(record)
-        if record.content and "content" in blocks:
-            entry |= _content_fields(record.content)
-        yield {name: entry[name] for name in fields if name in entry}
+    return (
+        f"FROM (FROM records WHERE {condition}) LEFT JOIN {listed} USING (url)",
+        f"FROM {listed} ANTI JOIN crawl_fetch USING (url) ORDER BY url",
+    )
+
+
+def _entry(task: Entry | None, record: Record, blocks: Collection[str]) -> Entry:
+    entry = (task or {}) | _record_fields(record)
+    if record.content and "content" in blocks:
+        entry |= _content_fields(record.content)
+    return {name: entry[name] for name in _fields_of(blocks) if name in entry}
+
+
+def _unfetched_entries(sql: Connection, unfetched: str, blocks: Collection[str]) -> Iterator[Entry]:
     if "generate" in blocks:
-        for url, task in stream(sql, f"FROM {listed} ANTI JOIN crawl_fetch USING (url) ORDER BY url"):
+        for url, task in stream(sql, unfetched):
             yield {"url": url, **task}
+
+
+def _encode_record(
+    form: Format, blocks: Collection[str], number: int, task: Entry | None, record: Record
+) -> bytes:
+    return _encode(form, blocks, number, _entry(task, record, blocks))
+
+
+def _encode(form: Format, blocks: Collection[str], number: int, entry: Entry) -> bytes:
+    if form is Format.CSV:
+        return _csv_line(safe_cell(entry.get(name, "")) for name in _fields_of(blocks)).encode()
+    if form is Format.JSON:
+        return f"{json.dumps(entry, ensure_ascii=False)}\n".encode()
+    text = as_text(entry).replace("\r\n", "\n")
+    return printable(f"Recno:: {number}\nURL:: {entry['url']}\n\n{text}").encode()
+
+
+def _csv_line(cells: Iterable[object]) -> str:
+    csv.writer(line := StringIO()).writerow(cells)
+    return line.getvalue()
 
 
 def as_text(entry: Entry) -> str:

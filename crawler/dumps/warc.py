@@ -1,17 +1,19 @@
 """Export the responses of segments as one WARC file."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from crawler.config import Config
+from crawler.dumps.records import append_records
 from crawler.dumps.segment import parse_fields, segment_filter
 from crawler.dumps.selection import Dump, DumpOptions
 from crawler.records import Outcome, Record
 from crawler.store import warc
 from crawler.store.outputs import new_folder
-from crawler.store.record_lookup import read_chosen
+from crawler.store.record_lookup import chosen_by_part
 from crawler.store.segment import Segment, define_part_views
 from crawler.store.sql import connect
 
@@ -30,7 +32,9 @@ def export_warc(
 ) -> Dump:
     count, hides_urls = 0, False
     outcome = f"outcome = '{Outcome.SUCCESS}'" if wanted.only_successful else "true"
-    with new_folder(out) as draft, (draft / _FILE).open("wb") as file:
+    pack, with_parses = partial(_packed, wanted), wanted.parse_data or wanted.parse_text
+    with new_folder(out) as draft:
+        (draft / _FILE).touch()
         for segment in segments:
             with connect(config) as sql:
                 parts, selection = segment.parts(), segment_filter(sql, segment, options)
@@ -38,20 +42,20 @@ def export_warc(
                 define_part_views(sql, parts)
                 shown = f"{selection.condition} AND {selection.allows('redirect')}"
                 stored = f"FROM records WHERE warc_length > 0 AND {outcome} AND {shown}"
-                for _, record in read_chosen(sql, parts, stored, note="0", order="part"):
-                    file.writelines(_packed(record, wanted))
-                    count += 1
+                chosen = chosen_by_part(sql, parts, stored, note="NULL", order="part")
+                count += append_records(config, chosen, draft / _FILE, pack, with_parses=with_parses)
     return Dump(out / _FILE, count, hides_urls)
 
 
-def _packed(record: Record, wanted: WarcOptions) -> Iterator[bytes]:
+def _packed(wanted: WarcOptions, _number: int, _note: object, record: Record) -> bytes:
     fetch = record.fetch
     assert record.content
-    yield warc.pack(record.content, fetch.fetched_at)
+    packed = warc.pack(record.content, fetch.fetched_at)
     if record.parse:
         fields = parse_fields(record.parse)
         text = fields.pop("text")
         if wanted.parse_data:
-            yield warc.pack_text(fetch, "metadata", "application/json", json.dumps(fields))
+            packed += warc.pack_text(fetch, "metadata", "application/json", json.dumps(fields))
         if wanted.parse_text:
-            yield warc.pack_text(fetch, "conversion", "text/plain; charset=utf-8", text)
+            packed += warc.pack_text(fetch, "conversion", "text/plain; charset=utf-8", text)
+    return packed

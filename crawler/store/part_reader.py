@@ -25,11 +25,11 @@ def read_tasks(sql: Connection, fetchlist: str, segment: str) -> list[Task]:
 
 
 def read_records(
-    sql: Connection, part: Part, only: Container[tuple[str, int]] | None = None
+    sql: Connection, part: Part, only: Container[tuple[str, int]] | None = None, *, with_parses: bool = True
 ) -> Iterator[Record]:
     """Yield a part's records, or `only` those with a given URL and `parsed_at`."""
     parses: dict[tuple[str, int], dict[str, Any]] = {}
-    for table in ("parse_text", "parse_data", "crawl_parse"):
+    for table in ("parse_text", "parse_data", "crawl_parse") if with_parses else ():
         for row in rows(sql, f"FROM {part_rows([part], table)}"):
             del row["part"]
             parses.setdefault((row.pop("url"), row.pop("parsed_at")), {}).update(

@@ -1,17 +1,20 @@
 """The mergers and the dumps write the same for any number of partitions."""
 
 import json
+import re
 from collections import Counter
 from pathlib import Path
 
 import pytest
+from warcio.archiveiterator import ArchiveIterator
 
+from crawler.records import Content
 from crawler.store.crawldb import CrawlDb
 from crawler.store.linkdb import LinkDb
 from tests.support.crawls import fetched
 from tests.support.dask import DaskCluster
 from tests.support.graphs import ADDRESSES, CUT, random_records, tables
-from tests.support.steps import write
+from tests.support.steps import new_segment, store, write
 
 SMALL = "-s PARTITION_SIZE=8 -s TASK_PROCESSES=1"
 
@@ -91,6 +94,25 @@ def test_dumps(steps, options):
         assert ".test/" in cut.read_text()
         # The crawldb's column `via` may still name it.
         assert "secret" not in cut.read_text() or (name == "readdb" and options)
+
+
+def test_a_large_segment_is_written_in_order_by_several_processes(steps):
+    pages = [fetched(f"/{number}") for number in range(4500)]
+    for record in pages:
+        record.content = Content(record.fetch.url, record.parse.text.encode(), "text/html")
+    segment, urls = new_segment(*pages[:1500]), [record.fetch.url for record in pages]
+    for start in (1500, 3000):
+        store(segment, *pages[start : start + 1500])
+
+    steps(f"readseg -dump {segment} text -s TASK_PROCESSES=2")
+    dumped = re.findall(r"Recno:: (\d+)\nURL:: (.*)", Path("text/dump").read_text())
+    assert dumped == [(str(number), url) for number, url in enumerate(urls)]
+    steps(f"warc archive {segment} -s TASK_PROCESSES=2")
+    with Path("archive/part-00000.warc.gz").open("rb") as file:
+        headers = [it.rec_headers for it in ArchiveIterator(file)]
+    assert [it["WARC-Target-URI"] for it in headers] == urls
+    assert len({it["WARC-Record-ID"] for it in headers}) == len(urls)
+    assert [it.name for it in Path("archive").iterdir()] == ["part-00000.warc.gz"]
 
 
 def test_on_dask(steps, two_crawls, tmp_path):
