@@ -29,8 +29,9 @@ def test_a_title_names_the_page_and_not_the_site(parse, title, body, expected):
     assert parse(f"<title>{title}</title>{body}<p>{PROSE}").title == expected
 
 
-def test_the_front_page_keeps_the_sites_name(parse):
-    assert parse(f"<title>Acme - Nuts</title>{SITE}", url="http://a.test/").title == "Acme - Nuts"
+@pytest.mark.parametrize("name", ["", "index.html", "Default.aspx"])
+def test_the_home_page_keeps_the_sites_name(parse, name):
+    assert parse(f"<title>Acme - Nuts</title>{SITE}", url=f"http://a.test/{name}").title == "Acme - Nuts"
 
 
 @pytest.mark.parametrize(
