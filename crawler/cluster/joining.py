@@ -50,9 +50,14 @@ def join(
                 if not has_logged:
                     has_logged = True
                     limit = f", for up to {config['WORKER_WAIT']:g} s" if config["WORKER_WAIT"] else ""
-                    logger.warning("Waiting for a crawl at %s%s.", address, limit)
+                    announce(f"Waiting for a crawl at {address}{limit}.", config)
             sleep(_POLL)
     return None
+
+
+def announce(news: str, config: Config) -> None:
+    """Log routine news. `cobnut worker` shows only warnings, but in a full log a warning would alarm."""
+    logger.log(logging.INFO if config["LOG_LEVEL"] in ("DEBUG", "INFO") else logging.WARNING, "%s", news)
 
 
 def _open_crawls(client: Any) -> dict[str, bytes]:

@@ -61,10 +61,11 @@ class WorkerSpider(RedisSpider):
             self.connect_locally(Path(self._scratch.name))
 
     async def work(self) -> Exit:
+        from crawler.cluster.joining import announce
         from crawler.cluster.queue import LeaseQueue
 
         if self.membership and self.shared:
-            logger.warning("Working for the crawl %s as %s.", self.membership.crawl, self.shared.name)
+            announce(f"Working for the crawl {self.membership.crawl} as {self.shared.name}.", self.config)
             self.phase = "fetching"
             self.parsers.start()
             self._is_over = asyncio.Event()

@@ -59,6 +59,7 @@ def test_a_cancelled_crawl_is_resumed_and_indexed_by_scheduled_jobs(
         scrapyd.ask("POST", "cancel", job=first)
         logs = [scrapyd.log_at_end(first), scrapyd.log_at_end(worker)]
         assert "closed (shutdown)" in logs[0] and "closed (finished)" in logs[1]
+        assert "INFO: Waiting for a crawl" in logs[1] and "INFO: Working for the crawl" in logs[1]
         assert len(site.paths()) < 40 and redis.keys() == []
 
         logs.append(scrapyd.log_at_end(scrapyd.schedule("site", **crawl, setting="DOWNLOAD_DELAY=0")))
