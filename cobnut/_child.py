@@ -15,6 +15,7 @@ from typing import Any
 import msgspec
 
 from crawler.commands.main import parse_command
+from crawler.config.load import command_line_settings
 from crawler.errors import CobnutError, Exit, InputError
 
 _PAGES_PER_REPLY = 20
@@ -68,6 +69,7 @@ def _arguments(command: str, dir: str, conf: str | None, settings: dict[str, Any
     """Return the arguments of a command, so that settings are read and remembered as the command does it."""
     args = parse_command([command])
     args.dir, args.conf = Path(dir).expanduser(), Path(conf).expanduser() if conf else None
+    command_line_settings(settings, "`settings`")  # so that an error names this argument
     args.overrides = list(settings.items())
     if not dir or args.dir.is_file():
         raise InputError(f"dir must name a folder, not {dir!r}.")

@@ -68,9 +68,9 @@ def file_settings(conf: Path) -> list[tuple[str, Any]]:
     ]
 
 
-def command_line_settings(overrides: Mapping[str, Any]) -> list[tuple[str, Any]]:
+def command_line_settings(overrides: Mapping[str, Any], where: str = _COMMAND_LINE) -> list[tuple[str, Any]]:
     """Return the standard names and checked values of command-line settings, such as those of `-s`."""
-    return list(_settings_in((name, value, _COMMAND_LINE) for name, value in overrides.items()))
+    return list(_settings_in((name, value, where) for name, value in overrides.items()))
 
 
 def config_of(scrapy_settings: "BaseSettings") -> Config:

@@ -6,6 +6,7 @@ from typing import Any
 
 from crawler import clock
 from crawler.config import Config
+from crawler.config.plugins import enabled
 from crawler.cycle.hints import robots_hints
 from crawler.cycle.indexing import IndexReport
 from crawler.errors import Exit
@@ -16,7 +17,7 @@ from crawler.reports.wording import counted
 from crawler.steps.discover import HOST
 from crawler.store.crawldb import CrawlDb
 from crawler.store.runs import RunRecord
-from crawler.store.sql import map_urls, rows, temp_table, value
+from crawler.store.sql import literal, map_urls, rows, temp_table, value
 from crawler.store.url_labels import labelled_urls
 from crawler.urls.actions import DESTRUCTIVE, is_action_url
 from crawler.urls.external import EXTERNAL
@@ -142,6 +143,7 @@ def summarize(db: CrawlDb, run: RunRecord, config: Config) -> Summary:
     public = f"SELECT url FROM {labelled_urls(db.sql)} WHERE labels = []" if db.manifest.labels else ""
     _add_attempted(summary, db, run, public)
     _add_unattempted(summary, db, run, public)
+    _add_rejected(summary, db, config, public)
     for reasons in summary.reasons.values():
         reasons.sort(key=lambda reason: (-reason.count, reason.reason))
     summary.skipped = summary.count("skipped") or 0
@@ -193,6 +195,9 @@ def _add_unattempted(summary: Summary, db: CrawlDb, run: RunRecord, public: str)
     """
     for row in rows(db.sql, unattempted):
         summary.add_reason("skipped", ReasonCount(**row))
+
+
+def _add_rejected(summary: Summary, db: CrawlDb, config: Config, public: str) -> None:
     rejected = temp_table(
         db.sql,
         "rejected_targets",
@@ -204,9 +209,11 @@ def _add_unattempted(summary: Summary, db: CrawlDb, run: RunRecord, public: str)
     acting = map_urls(
         db.sql, "acting", "reason", suspects, lambda urls: dict.fromkeys(filter(is_action_url, urls), ACTS)
     )
+    plugins = "".join(f" or by {path.rpartition('.')[2]}" for path in enabled("URL_FILTERS", config))
+    otherwise = literal(f"outside the scope, or rejected by the URL filter{plugins}")
     by_reason = f"""
         SELECT
-            coalesce(reason, 'outside the scope, or rejected by the URL filter') AS reason,
+            coalesce(reason, {otherwise}) AS reason,
             count(*) AS count, coalesce(min(target) FILTER (is_public), '') AS example
         FROM {rejected} LEFT JOIN {acting} ON url = target GROUP BY 1
     """

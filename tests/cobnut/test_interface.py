@@ -59,6 +59,8 @@ def test_wrong_input_raises_a_plain_error(crawl, tmp_path):
         cobnut.open(tmp_path / "nothing")
     with pytest.raises(cobnut.InputError, match="depth"):
         cobnut.crawl("http://127.0.0.1:1/", tmp_path / "crawl", depth=0)
+    with pytest.raises(cobnut.InputError, match=r"^`settings`.*DOWNLOAD_DELAY"):
+        cobnut.crawl("http://127.0.0.1:1/", tmp_path / "crawl", settings={"DOWNLOAD_DELAY": "soon"})
     with pytest.raises(cobnut.InputError, match="top level of a module"):
         cobnut.crawl("http://127.0.0.1:1/", tmp_path / "crawl", settings={"URL_FILTERS": {Local: 1}})
     with cobnut.open(crawl) as index:

@@ -10,6 +10,7 @@ from crawler.config.load import load_config
 from crawler.config.plugins import build_all
 from crawler.errors import InputError
 from tests.support.programs import ROOT
+from tests.support.site import page
 
 CARD = "BEGIN:VCARD\nFN:Help desk\nNOTE:Printers and passwords\nURL:http://help.test\nEND:VCARD\n"
 
@@ -43,6 +44,12 @@ def test_an_installed_plugin_decides_until_it_is_turned_off(with_example):
     assert "rejected by ShallowPaths" in with_example(*check).stdout
     assert with_example(*check, "-s", "SHALLOW_MAX_FOLDERS=4").stdout.startswith("+")
     assert with_example(*check, "-s", 'URL_FILTERS={"cobnut_example.ShallowPaths": false}').stdout[0] == "+"
+
+
+def test_the_summary_names_a_plugin_that_may_have_rejected_links(with_example, serve):
+    site = serve({"/": page("Home", links=["/1/2/3/4/page"])})
+    summary = with_example("crawl", site.url(), "-delay", 0).stdout
+    assert f"or by ShallowPaths ({site.url('/1/2/3/4/page')})" in summary
 
 
 def test_running_one_plugin(with_example, tmp_path):
