@@ -125,7 +125,10 @@ def safe_cell(value: object) -> object:
     """Return a value as a CSV cell that a spreadsheet will not evaluate as a formula."""
     if isinstance(value, list | dict):
         value = json.dumps(value, ensure_ascii=False)
-    return re.sub(_FORMULA, r"'\g<0>", re.sub(_CONTROL, " ", value)) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    text = re.sub(_CONTROL, " ", value.replace("\n", " "))  # `replace` is far faster for the commonest one
+    return f"'{text}" if re.match(_FORMULA, text) else text
 
 
 def _cell(name: str, kind: str) -> str:
