@@ -23,8 +23,12 @@ class Outcome(StrEnum):
     DEFERRED = "deferred"  # the whole host is down, asks for a long pause, or rejects our login
 
 
+#: The outcomes after which the stored content is current.
+ANSWERS = (Outcome.SUCCESS, Outcome.NOT_MODIFIED)
+#: The outcomes that say nothing about the page.
+NO_ANSWERS = (Outcome.FAILED, Outcome.DEFERRED)
 #: The outcomes that reports count as "failed". Other outcomes without a page are deliberate skips.
-FAILURES = (Outcome.NOT_FOUND, Outcome.ACCESS_DENIED, Outcome.FAILED, Outcome.DEFERRED)
+FAILURES = (Outcome.NOT_FOUND, Outcome.ACCESS_DENIED, *NO_ANSWERS)
 
 
 @dataclass(slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from crawler import clock
 from crawler.config import Config
-from crawler.records import Outcome
+from crawler.records import ANSWERS, Outcome
 from crawler.store.crawldb import PAGES, CrawlDb
 from crawler.store.labels import origin_sql
 from crawler.store.pending import pending_lists, pending_rows
@@ -20,7 +20,7 @@ _EARLY = clock.DAY // 4
 #: A feed that this many pages link to is a site's feed, and not that of one post's comments.
 _FEED_INLINKS = 4
 _FEEDS_PER_HOST = 10
-_ANSWERED = literals((Outcome.SUCCESS, Outcome.NOT_MODIFIED))
+_ANSWERED = literals(ANSWERS)
 _SITE_FEEDS = f"""
     SELECT feed.url FROM (FROM pages JOIN urls USING (url) WHERE is_feed) AS feed
     JOIN links ON target = feed.url GROUP BY feed.url, host, depth

@@ -6,7 +6,7 @@ tests/crawler/steps/test_states.py lists the transitions as a table.
 
 from crawler import clock
 from crawler.config import Config
-from crawler.records import Outcome
+from crawler.records import NO_ANSWERS, Outcome
 from crawler.steps.schedule import DAY, WEEK, Schedule
 from crawler.store.crawldb import CONTENT_COLUMNS, DENIED_AT, Status
 from crawler.store.sql import literals
@@ -17,7 +17,7 @@ STATES = Dataset("states")
 
 #: The only outcomes that remove a page's content. After any other, the last good content stays.
 CLEARING = literals((Outcome.NOT_FOUND, Outcome.ROBOTS_DENIED, Outcome.FILTERED, Outcome.REDIRECT_PERM))
-_FAILING = literals((Outcome.FAILED, Outcome.DEFERRED))
+_FAILING = literals(NO_ANSWERS)
 
 #: What happened in this attempt.
 _EVENTS = {

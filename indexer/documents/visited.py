@@ -64,7 +64,8 @@ def _send_parses(task: Task, parts: Sequence[Part]) -> None:
     """
     task.send(_PARSES, parses, to="url", lazy=True)
     task.open(CrawlDb)
-    redirects = f"pages WHERE status = '{Status.REDIR_TEMP}' AND parsed_at IS NOT NULL"
+    # A later failure changes the status, but says nothing against the redirect.
+    redirects = "pages WHERE redirect != '' AND parsed_at IS NOT NULL"
     task.keep(_TEMPORARY_REDIRECTS, f"SELECT url, redirect FROM {redirects}")
 
 

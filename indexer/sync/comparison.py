@@ -70,11 +70,13 @@ def lost_texts(revisions: Sequence[Revision]) -> list[Revision]:
         _without_echo(it.new.body, it.url, old.body) for it, old in zip(revisions, olds, strict=True)
     )
     new_titles = _own(it.new.title for it in revisions)
+    titles = Counter(words_of(it.new.title) for it in revisions)
     lost = []
     for number, revision in enumerate(revisions):
         if revision.old is None:
             old, new = old_bodies[number], new_bodies[number] | new_titles[number]
-            is_lost = not old & new and not _count(new)
+            # A list of links may have no word of its own, but its title as a whole differs from the others.
+            is_lost = not old & new and not _count(new) and titles[words_of(revision.new.title)] > 1
         else:
             old = old_bodies[number] or old_titles[number]
             new = new_bodies[number] if old_bodies[number] else new_titles[number] | new_bodies[number]

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from crawler import clock
 from crawler.config import Config
-from crawler.records import Outcome
+from crawler.records import ANSWERS, NO_ANSWERS
 from crawler.store.sql import Connection, TempTable, literal, literals, scan, temp_table
 from indexer.documents.reasons import Reason
 
@@ -22,6 +22,10 @@ _OWNERS_WISH = f"reason IN ({literals((Reason.NOINDEX, Reason.ROBOTS_DENIED))})"
 _OUR_RULES = f"reason IN ({literals((Reason.FILTERED, Reason.DROPPED))})"
 _DENIED = f"reason = {literal(Reason.DENIED)}"
 _NOTICE = f"reason = {literal(Reason.NOTICE)}"
+#: The stored content would be believed: indexed, or obeyed.
+_AS_STORED = f"(reason IS NULL OR reason = {literal(Reason.NOINDEX)})"
+_ANSWERED = f"outcome IN ({literals(ANSWERS)})"
+_FAILED = f"outcome IN ({literals(NO_ANSWERS)}) AND NOT {_OUR_RULES}"
 
 _DECISIONS = {
     **dict.fromkeys(("url", "host", "detail", "action", "reason"), "VARCHAR"),
@@ -50,14 +54,20 @@ def decide(
     if not changes.rows:
         return temp_table(sql, "decisions", f"FROM {scan([], _DECISIONS)}")
     confirmed = config["INDEX_CONFIRM_DELETES"]
-    listed = f"SELECT url, min(coalesce(since, 0)) AS since FROM {pending} GROUP BY url"
+    listed = f"""
+        SELECT
+            url, min(coalesce(since, 0)) AS since,
+            max(attempted_at) FILTER (NOT ({_OWNERS_WISH} OR {_OUR_RULES})) AS doubted_at
+        FROM {pending} GROUP BY url
+    """
     pages = f"""
         SELECT
-            change.*, host, is_seed, access, attempted_at, denied_at, says_gone,
+            change.*, host, is_seed, access, attempted_at, denied_at, says_gone, outcome,
             coalesce(round_at, 0) AS round_at, least(since, coalesce(round_at, 0)) AS since,
             listed.url IS NOT NULL AS was_listed,
+            doubted_at IS NOT NULL AND NOT ({_ANSWERED} AND attempted_at > doubted_at) AS is_still_doubted,
             NOT lives_on AND (is_indexed OR was_removed) AS is_gone,
-            is_gone AND is_indexed AND NOT change.{_OWNERS_WISH} AS is_loss
+            is_gone AND NOT change.{_OWNERS_WISH} AND (is_indexed OR NOT change.{_DENIED}) AS is_loss
         FROM {changes} AS change JOIN {visited} USING (url) LEFT JOIN ({listed}) AS listed USING (url)
     """
     return temp_table(
@@ -72,14 +82,17 @@ def decide(
                 WHEN {_DENIED}
                     THEN if(is_indexed AND is_walled AND NOT (access = '' AND is_meant), 'hold', 'apply')
                 WHEN {_NOTICE} AND NOT is_indexed THEN if(is_mass_change OR {midway}, 'hold', 'apply')
-                WHEN is_loss AND (is_mass_loss OR {_NOTICE} AND was_listed) THEN 'hold'
+                WHEN is_loss AND is_indexed AND (is_mass_loss OR was_listed AND ({_NOTICE} OR {_FAILED}))
+                    THEN 'hold'
+                -- The pages that gave a notice away may have changed since, so only a new answer clears it.
+                WHEN is_still_doubted AND {_AS_STORED} THEN 'hold'
                 -- The one page that still answers has new text, which is probably what replaced the others.
                 WHEN is_mass_loss AND well = 1 AND reason IS NULL THEN 'hold'
                 WHEN {midway} AND is_indexed AND (is_loss AND NOT {_OUR_RULES} OR reason IS NULL)
                     AND url NOT IN ({literals(("", *urgent))}) THEN 'postpone'
                 ELSE 'apply'
             END AS action,
-            coalesce(reason, if(action = 'hold', {literal(Reason.NOTICE)}, NULL)) AS reason,
+            if(action = 'hold' AND {_AS_STORED}, {literal(Reason.NOTICE)}, reason) AS reason,
             NOT {confirmed} AND (
                 action = 'hold' AND (is_indexed OR was_removed)
                 OR is_gone AND is_mass_change AND (was_removed OR {_OWNERS_WISH} OR {_DENIED})
@@ -91,7 +104,6 @@ def decide(
 
 def _hosts(changes: str, visited: str, indexed: str, config: Config) -> str:
     """Measure each host's change against the documents that were tried in the same rounds, or since."""
-    answered = literals((Outcome.SUCCESS, Outcome.NOT_MODIFIED))
     documents = f"""
         SELECT url FROM {indexed} WHERE NOT is_new UNION ALL SELECT url FROM {changes} WHERE was_removed
     """
@@ -102,13 +114,13 @@ def _hosts(changes: str, visited: str, indexed: str, config: Config) -> str:
             others AS (
                 SELECT
                     host, count(*) AS kept,
-                    count(*) FILTER (attempted_at >= first_round AND outcome IN ({answered})) AS well
+                    count(*) FILTER (attempted_at >= first_round AND {_ANSWERED}) AS well
                 FROM {visited} JOIN rounds USING (host) ANTI JOIN gone USING (url)
                 WHERE url IN ({documents}) GROUP BY host
             )
         SELECT
             host, well,
-            {_is_mass("is_loss", config)} OR count(*) FILTER (is_loss AND {_NOTICE}) >= {_MANY_NOTICES}
+            {_is_mass("is_loss", config)} OR count(*) FILTER (is_indexed AND {_NOTICE}) >= {_MANY_NOTICES}
                 AS is_mass_loss,
             is_mass_loss OR {_is_mass("true", config)} AS is_mass_change,
             is_mass_loss AND (

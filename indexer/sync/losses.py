@@ -76,16 +76,27 @@ class Effects:
             self.sql,
             "changes",
             f"""
-            SELECT * REPLACE (
-                if(url IN (FROM {lost}), {literal(Reason.NOTICE)}, reason) AS reason,
-                url NOT IN (FROM {lost}) AND (lives_on OR url IN (FROM {moved})) AS lives_on
-            )
-            FROM {changed} WHERE reason IS NOT NULL OR url IN (FROM {rewritten})
+            WITH
+                old AS MATERIALIZED (
+                    SELECT * REPLACE (
+                        if(url IN (FROM {lost}), {literal(Reason.NOTICE)}, reason) AS reason,
+                        url NOT IN (FROM {lost}) AND (lives_on OR url IN (FROM {moved})) AS lives_on
+                    )
+                    FROM {changed} WHERE reason IS NOT NULL
+                        OR url IN (FROM {rewritten} UNION ALL SELECT url FROM {self.pending})
+                ),
+                -- A new page that several lost pages lead to is suspect, even if they have no text left.
+                stand_ins AS (
+                    SELECT survivor AS url FROM old
+                    WHERE NOT lives_on AND survivor NOT IN (SELECT url FROM {self.indexed} WHERE NOT is_new)
+                    GROUP BY survivor HAVING count(survivor) > 1
+                )
+            FROM old
             UNION ALL BY NAME
             SELECT
                 url, {literal(Reason.NOTICE)} AS reason, false AS is_indexed, false AS was_removed,
                 false AS lives_on
-            FROM {notices} ANTI JOIN {changed} USING (url)
+            FROM (FROM {notices} UNION FROM stand_ins) ANTI JOIN {changed} USING (url)
             """,
         )
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from shlex import quote
 
-from crawler.records import Outcome
+from crawler.records import ANSWERS, Outcome
 from crawler.reports.runs import RunState
 from crawler.reports.wording import when
 from crawler.store.removals import Removal
@@ -127,7 +127,7 @@ def conclude(verdict: Verdict, cause: Cause | None, row: Row | None, run: RunFac
             return Cause("Not in the index yet, although it is fetched.", sync)
         if verdict.action == "update":
             return Cause("In the index, in an older version.", sync)
-        if row and row["outcome"] not in (Outcome.SUCCESS, Outcome.NOT_MODIFIED):
+        if row and row["outcome"] not in ANSWERS:
             return Cause(
                 f"In the index, with its last good content. The last attempt gave: {row['reason']}.",
                 _OUTCOME_ADVICE.get(row["outcome"], ""),

@@ -102,7 +102,7 @@ def nights(folder, site, events, *, size, seed=1, index_url=""):
     A "plain" night is a run with no --refresh, on a site that has not changed since the night before.
     """
     changing, nightly = ChangingSite(site, size, seed), Nightly(folder, site, index_url)
-    # The nights since the last healthy one. After three of them, a site that answers 403 is hidden.
+    # The nights since the last healthy one.
     titles, spell = {}, []
     for number, event in enumerate(events, 1):
         if event == "plain":
@@ -116,15 +116,19 @@ def nights(folder, site, events, *, size, seed=1, index_url=""):
         before, titles = titles, {path: it.title for path, it in nightly.documents().items()}
         if event in ("healthy", "plain"):
             wrong = titles.items() ^ changing.titles.items()
-        elif event in _REMOVALS or (event == "403" and "403" in spell[:-2]):
-            wrong = set()
         else:
-            wrong = {path for path in before.keys() & changing.titles.keys() if path not in titles}
-            wrong |= {path for path, title in titles.items() if not title.startswith(("/", "Version"))}
+            wrong = {path for path, title in titles.items() if not title.startswith(("/", "Version"))}
+            if not _may_hide(event, spell):
+                wrong |= (before.keys() & changing.titles.keys()) - titles.keys()
         spell = [*spell, event] if event not in ("healthy", "plain") else []
         assert not wrong, f"night {number} ({event}): {sorted(wrong)}"
         yield Night(number, event, seconds, disk_use(nightly.dir))
     nightly.cobnut("verify", *nightly.index)
+
+
+def _may_hide(event, spell):
+    """Pages that answered 403 are hidden after three nights, or as soon as others work and they do not."""
+    return event in _REMOVALS or "403" in {"403": spell[:-2], "errors": spell}.get(event, ())
 
 
 def _healthy(nightly, changing):

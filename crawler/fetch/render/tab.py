@@ -9,7 +9,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from crawler.fetch.outcome import TOO_LARGE, status_reason
-from crawler.records import Outcome
+from crawler.records import NO_ANSWERS
 from crawler.urls.parts import origin_of
 
 _MAX_REQUESTS = 300
@@ -104,7 +104,7 @@ class Tab:
         try:
             response = await self._load(request)
         except IgnoreRequest as error:
-            if is_own and getattr(error, "outcome", None) in (Outcome.FAILED, Outcome.DEFERRED):
+            if is_own and getattr(error, "outcome", None) in NO_ANSWERS:
                 self.failure = str(error)
             return None
         if is_own and (response.status >= 500 or response.status == 429):

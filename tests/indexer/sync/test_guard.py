@@ -125,6 +125,8 @@ def test_a_hold_outlasts_new_pages_and_failures_and_ends_when_the_site_recovers(
     assert len(crawl.documents()) == 231
 
     befall(crawl, lambda path: [fetched(path)], PATHS[1:], well=["/"])
+    assert crawl.sync().held == 1
+    befall(crawl, LOSSES["404"], PATHS[:1])
     report = crawl.sync()
     assert (report.held, report.deleted, report.sent, crawl.dir.held.exists()) == (0, 1, 0, False)
 
@@ -203,6 +205,75 @@ def test_replaced_text_is_held_and_no_notice_is_added(tmp_path, event):
     for _ in range(2):
         assert crawl.sync().held == 30
         assert {path: it.content for path, it in crawl.documents().items()} == before
+
+
+def parked(path):
+    """The home page shows a notice, and the others are known as its copies."""
+    return [fetched(path, "For sale", title="Parked") if path == "/" else ended(path, "not_found")]
+
+
+def diverted(path):
+    notice = [fetched("/down", "Back soon", title="Down")] if path == "/" else []
+    return [ended(path, "redirect_temp", "/down"), *notice]
+
+
+def failed(path):
+    return [ended(path, "failed")]
+
+
+def withdrawn(path):
+    return [ended(path, "robots_denied")]
+
+
+def partly_withdrawn(path):
+    return [fetched(path, article(path), title=f"On {path}", digest=path, noindex=path in PATHS[3:])]
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        (parked, failed),
+        (parked, diverted),
+        (diverted, failed),
+        (LOSSES["404"], diverted, failed),
+        (withdrawn, diverted),
+        (withdrawn, parked, failed),
+        (partly_withdrawn, parked),
+    ],
+)
+def test_one_bad_night_does_not_let_the_notice_of_another_in(tmp_path, events):
+    crawl, paths = written(tmp_path), ["/", *PATHS]
+    for event in events:
+        before = set(crawl.documents())
+        befall(crawl, event, paths, well=[])
+        assert crawl.sync().attention
+        assert all(it.title == f"On {path}" for path, it in crawl.documents().items())
+        assert event in (withdrawn, partly_withdrawn) or set(crawl.documents()) == before
+
+    crawl.add(ended("/down", "not_found"), *(fetched(it, article(it), title=f"On {it}") for it in paths))
+    assert (crawl.sync().attention, set(crawl.documents())) == ([], set(paths))
+
+
+@pytest.mark.parametrize("noindex", [False, True])
+def test_a_notice_stays_held_on_a_page_that_fails_while_the_others_recover(tmp_path, noindex):
+    crawl = written(tmp_path)
+    befall(crawl, lambda path: [fetched(path, " ".join(WORDS), digest=path, title="Down", noindex=noindex)])
+    assert crawl.sync().held == 30
+    befall(crawl, lambda path: [fetched(path, article(path), title=f"On {path}")], PATHS[1:], well=["/"])
+    for _ in range(2):
+        befall(crawl, failed, PATHS[:1])
+        assert (crawl.sync().held, crawl.documents()["/0"].title) == (1, "On /0")
+
+
+def test_lists_of_links_return_after_a_slip_in_robots_txt(tmp_path):
+    def lists(path):
+        return [fetched(path, "", digest=path, title=f"Page {path[1:]}")]
+
+    crawl, paths = MadeCrawl(tmp_path / "crawl"), [f"/{a}-{b}" for a in range(4) for b in range(a)]
+    for event in lists, withdrawn, lists:
+        befall(crawl, event, paths, well=[])
+        report = crawl.sync()
+    assert (report.attention, set(crawl.documents())) == ([], set(paths))
 
 
 def test_a_held_document_gets_a_new_label(tmp_path, index_url):
