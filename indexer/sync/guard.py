@@ -64,8 +64,8 @@ def decide(
         SELECT
             change.*, host, is_seed, access, attempted_at, denied_at, says_gone, outcome,
             coalesce(round_at, 0) AS round_at, least(since, coalesce(round_at, 0)) AS since,
-            listed.url IS NOT NULL AS was_listed,
-            doubted_at IS NOT NULL AND NOT ({_ANSWERED} AND attempted_at > doubted_at) AS is_still_doubted,
+            listed.url IS NOT NULL AS was_listed, doubted_at IS NOT NULL AS was_doubted,
+            was_doubted AND NOT ({_ANSWERED} AND attempted_at > doubted_at) AS is_still_doubted,
             NOT lives_on AND (is_indexed OR was_removed) AS is_gone,
             is_gone AND NOT change.{_OWNERS_WISH} AND (is_indexed OR NOT change.{_DENIED}) AS is_loss
         FROM {changes} AS change JOIN {visited} USING (url) LEFT JOIN ({listed}) AS listed USING (url)
@@ -81,7 +81,8 @@ def decide(
                 WHEN {confirmed} THEN 'apply'
                 WHEN {_DENIED}
                     THEN if(is_indexed AND is_walled AND NOT (access = '' AND is_meant), 'hold', 'apply')
-                WHEN {_NOTICE} AND NOT is_indexed THEN if(is_mass_change OR {midway}, 'hold', 'apply')
+                WHEN {_NOTICE} AND NOT is_indexed
+                    THEN if(is_mass_change OR has_doubts OR {midway}, 'hold', 'apply')
                 WHEN is_loss AND is_indexed AND (is_mass_loss OR was_listed AND ({_NOTICE} OR {_FAILED}))
                     THEN 'hold'
                 -- The pages that gave a notice away may have changed since, so only a new answer clears it.
@@ -119,7 +120,7 @@ def _hosts(changes: str, visited: str, indexed: str, config: Config) -> str:
                 WHERE url IN ({documents}) GROUP BY host
             )
         SELECT
-            host, well,
+            host, well, bool_or(was_doubted) AS has_doubts,
             {_is_mass("is_loss", config)} OR count(*) FILTER (is_indexed AND {_NOTICE}) >= {_MANY_NOTICES}
                 AS is_mass_loss,
             is_mass_loss OR {_is_mass("true", config)} AS is_mass_change,

@@ -217,6 +217,10 @@ def diverted(path):
     return [ended(path, "redirect_temp", "/down"), *notice]
 
 
+def walled(path):
+    return [fetched(path, "Welcome to the portal", digest=uuid4().hex, title="Portal")]
+
+
 def failed(path):
     return [ended(path, "failed")]
 
@@ -263,6 +267,18 @@ def test_a_notice_stays_held_on_a_page_that_fails_while_the_others_recover(tmp_p
     for _ in range(2):
         befall(crawl, failed, PATHS[:1])
         assert (crawl.sync().held, crawl.documents()["/0"].title) == (1, "On /0")
+
+
+@pytest.mark.parametrize("then", [failed, walled])
+def test_a_notice_stays_out_on_withdrawn_and_new_pages_while_most_recover(tmp_path, then):
+    def night(path):
+        return then(path) if path in unwell else [fetched(path, article(path), title=f"On {path}")]
+
+    crawl, unwell = written(tmp_path), [*PATHS[:4], "/new"]
+    for event, paths in (withdrawn, PATHS), (walled, [*PATHS, "/new"]), (night, [*PATHS, "/new"]):
+        befall(crawl, event, paths)
+        report = crawl.sync()
+    assert (report.pending, set(crawl.documents())) == (4, {"/", *PATHS[4:]})
 
 
 def test_lists_of_links_return_after_a_slip_in_robots_txt(tmp_path):
