@@ -2,11 +2,11 @@
 
 from crawler import clock
 from crawler.config import Config
-from crawler.store.crawldb import CrawlDb
+from crawler.store.crawldb import HAS_NO_ANSWER, CrawlDb
 from crawler.store.pending import pending_lists, pending_rows
 
 #: The attempts that count against a host. A page that is not found does not.
-HOST_FAILS = "outcome IN ('failed', 'deferred') OR outcome = 'access_denied' AND depth = 1"
+HOST_FAILS = f"{HAS_NO_ANSWER} OR outcome = 'access_denied' AND depth = 1"
 HOST_STATES = ("failing", "stale", "waiting", "ok")
 #: An order for the rows of `with_pending`.
 TROUBLE_FIRST = "state != 'failing', state != 'stale', pending = 0, pages DESC, host"

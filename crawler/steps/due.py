@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from crawler import clock
 from crawler.config import Config
-from crawler.records import ANSWERS, Outcome
-from crawler.store.crawldb import PAGES, CrawlDb
+from crawler.records import Outcome
+from crawler.store.crawldb import HAS_ANSWER, PAGES, CrawlDb
 from crawler.store.labels import origin_sql
 from crawler.store.pending import pending_lists, pending_rows
 from crawler.store.runs import RunRecord
@@ -20,7 +20,6 @@ _EARLY = clock.DAY // 4
 #: A feed that this many pages link to is a site's feed, and not that of one post's comments.
 _FEED_INLINKS = 4
 _FEEDS_PER_HOST = 10
-_ANSWERED = literals(ANSWERS)
 _SITE_FEEDS = f"""
     SELECT feed.url FROM (FROM pages JOIN urls USING (url) WHERE is_feed) AS feed
     JOIN links ON target = feed.url GROUP BY feed.url, host, depth
@@ -60,9 +59,9 @@ def due_by(db: CrawlDb, now: int, horizon: int | str) -> str:
 def _changed_logins(db: CrawlDb) -> Iterator[str]:
     """A login that was added or removed may change what a page shows, or whether it can be read."""
     for origin, label in db.manifest.labels.items():
-        tried = _ANSWERED if label is None else f"{_ANSWERED}, '{Outcome.ACCESS_DENIED}'"
+        tried = HAS_ANSWER if label is None else f"{HAS_ANSWER} OR outcome = '{Outcome.ACCESS_DENIED}'"
         yield f"""
-            {origin_sql("url")} = {literal(origin)} AND outcome IN ({tried})
+            {origin_sql("url")} = {literal(origin)} AND ({tried})
             AND coalesce(access, '') != {literal(label or "")}
         """
 
@@ -89,7 +88,7 @@ def pending_retries(db: CrawlDb) -> TempTable | None:
                 OR parsed_at IS NOT NULL AND host IN (
                     SELECT host FROM url_states WHERE injected_at IS NOT NULL AND denied_at IS NOT NULL
                 )
-                OR if(outcome IN ({_ANSWERED}), fetched_at, attempted_at) >= since
+                OR if({HAS_ANSWER}, fetched_at, attempted_at) >= since
             )
             """,
         )

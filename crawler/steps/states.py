@@ -6,9 +6,9 @@ tests/crawler/steps/test_states.py lists the transitions as a table.
 
 from crawler import clock
 from crawler.config import Config
-from crawler.records import NO_ANSWERS, Outcome
+from crawler.records import Outcome
 from crawler.steps.schedule import DAY, WEEK, Schedule
-from crawler.store.crawldb import CONTENT_COLUMNS, DENIED_AT, Status
+from crawler.store.crawldb import CONTENT_COLUMNS, DENIED_AT, HAS_ANSWER, HAS_NO_ANSWER, Status
 from crawler.store.sql import literals
 from crawler.store.task import Dataset
 
@@ -17,13 +17,12 @@ STATES = Dataset("states")
 
 #: The only outcomes that remove a page's content. After any other, the last good content stays.
 CLEARING = literals((Outcome.NOT_FOUND, Outcome.ROBOTS_DENIED, Outcome.FILTERED, Outcome.REDIRECT_PERM))
-_FAILING = literals(NO_ANSWERS)
 
 #: What happened in this attempt.
 _EVENTS = {
     "is_success": "new.outcome = 'success'",
     "is_not_modified": "new.outcome = 'not_modified'",
-    "is_failure": f"new.outcome IN ({_FAILING})",
+    "is_failure": f"new.{HAS_NO_ANSWER}",
     "is_gone_or_moved": f"new.outcome IN ({CLEARING}, 'redirect_temp')",
     "is_reparse": "(new.fetched_at = old.fetched_at) IS TRUE",
     "is_only_reparse": "is_reparse AND is_success",
@@ -56,8 +55,8 @@ _STATE = {
         WHEN is_failure THEN coalesce(old.status, '{Status.UNFETCHED}')
         ELSE '{Status.GONE}'
     END""",
-    "reason": """CASE
-        WHEN is_only_reparse AND old.outcome NOT IN ('success', 'not_modified') THEN old.reason
+    "reason": f"""CASE
+        WHEN is_only_reparse AND NOT old.{HAS_ANSWER} THEN old.reason
         WHEN content_is_current AND NOT is_success THEN old.problem
         ELSE new.reason
     END""",
@@ -141,7 +140,7 @@ def next_states(attempts: str, old_pages: str, run: int, config: Config) -> str:
             OR new.fetched_at != old.attempted_at AND old.attempted_at > {clock.now()}
             -- Segments may be applied out of order, and a later failure must not hide this content.
             OR new.outcome = 'success' AND new.fetched_at > coalesce(old.succeeded_at, 0)
-                AND old.outcome IN ({_FAILING}) AND old.status IN ('{Status.UNFETCHED}', '{Status.FETCHED}')
+                AND old.{HAS_NO_ANSWER} AND old.status IN ('{Status.UNFETCHED}', '{Status.FETCHED}')
     """
 
 

@@ -10,7 +10,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from crawler import clock
-from crawler.records import FAILURES
+from crawler.records import ANSWERS, FAILURES, NO_ANSWERS
 from crawler.store.database import Database, DatabaseManifest, DataFile
 from crawler.store.labels import with_labels
 from crawler.store.layout import CrawlDir
@@ -26,6 +26,8 @@ from crawler.urls.rules import Rules
 SCORE = "DECIMAL(18, 10)"
 MAX_SCORE = 99_999_999
 
+HAS_ANSWER = f"outcome IN ({literals(ANSWERS)})"
+HAS_NO_ANSWER = f"outcome IN ({literals(NO_ANSWERS)})"
 HAS_FAILED = f"outcome IN ({literals(FAILURES)})"
 #: `denied_at` of a row in `pages`, also for one that was stored before that column existed.
 DENIED_AT = "coalesce(denied_at, if(outcome = 'access_denied', attempted_at, NULL))"

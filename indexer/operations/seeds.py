@@ -12,7 +12,7 @@ from crawler.steps.apply_settings import apply_settings, changing_crawldb, start
 from crawler.steps.inject import inject
 from crawler.steps.seed_lists import accepted_seeds
 from crawler.store.actions import log_action
-from crawler.store.crawldb import URLS, CrawlDb
+from crawler.store.crawldb import HAS_ANSWER, URLS, CrawlDb
 from crawler.store.files import is_locked, locked
 from crawler.store.layout import CrawlDir
 from crawler.store.sql import connect, count_rows, literals, rows, stream, temp_table
@@ -57,7 +57,7 @@ def list_seeds(crawl: CrawlDir, config: Config) -> list[SeedStatus]:
                 url, injected_at, pages,
                 CASE
                     WHEN attempted_at IS NULL AND excluded_by IS NULL THEN 'not fetched yet'
-                    WHEN excluded_by IS NULL AND outcome IN ('success', 'not_modified') THEN ''
+                    WHEN excluded_by IS NULL AND {HAS_ANSWER} THEN ''
                     WHEN excluded_by IS NULL AND redirect != '' THEN 'redirects to ' || redirect
                     ELSE reason
                 END AS problem

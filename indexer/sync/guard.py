@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from crawler import clock
 from crawler.config import Config
-from crawler.records import ANSWERS, NO_ANSWERS
+from crawler.store.crawldb import HAS_ANSWER, HAS_NO_ANSWER
 from crawler.store.sql import Connection, TempTable, literal, literals, scan, temp_table
 from indexer.documents.reasons import Reason
 
@@ -24,8 +24,7 @@ _DENIED = f"reason = {literal(Reason.DENIED)}"
 _NOTICE = f"reason = {literal(Reason.NOTICE)}"
 #: The stored content would be believed: indexed, or obeyed.
 _AS_STORED = f"(reason IS NULL OR reason = {literal(Reason.NOINDEX)})"
-_ANSWERED = f"outcome IN ({literals(ANSWERS)})"
-_FAILED = f"outcome IN ({literals(NO_ANSWERS)}) AND NOT {_OUR_RULES}"
+_FAILED = f"{HAS_NO_ANSWER} AND NOT {_OUR_RULES}"
 
 _DECISIONS = {
     **dict.fromkeys(("url", "host", "detail", "action", "reason"), "VARCHAR"),
@@ -65,7 +64,7 @@ def decide(
             change.*, host, is_seed, access, attempted_at, denied_at, says_gone, outcome,
             coalesce(round_at, 0) AS round_at, least(since, coalesce(round_at, 0)) AS since,
             listed.url IS NOT NULL AS was_listed, doubted_at IS NOT NULL AS was_doubted,
-            was_doubted AND NOT ({_ANSWERED} AND attempted_at > doubted_at) AS is_still_doubted,
+            was_doubted AND NOT ({HAS_ANSWER} AND attempted_at > doubted_at) AS is_still_doubted,
             NOT lives_on AND (is_indexed OR was_removed) AS is_gone,
             is_gone AND NOT change.{_OWNERS_WISH} AND (is_indexed OR NOT change.{_DENIED}) AS is_loss
         FROM {changes} AS change JOIN {visited} USING (url) LEFT JOIN ({listed}) AS listed USING (url)
@@ -115,7 +114,7 @@ def _hosts(changes: str, visited: str, indexed: str, config: Config) -> str:
             others AS (
                 SELECT
                     host, count(*) AS kept,
-                    count(*) FILTER (attempted_at >= first_round AND {_ANSWERED}) AS well
+                    count(*) FILTER (attempted_at >= first_round AND {HAS_ANSWER}) AS well
                 FROM {visited} JOIN rounds USING (host) ANTI JOIN gone USING (url)
                 WHERE url IN ({documents}) GROUP BY host
             )

@@ -62,7 +62,7 @@ class Effects:
         return self.job.read(VISITED)
 
     def changes(self) -> TempTable:
-        """Return the pages that would leave the index or get other text, and those that left it in bulk.
+        """Return the pages that would leave the index or get other text, and those of a pending change.
 
         `reason` is NULL for new text under the same URL, and NOTICE if that text is no real page's.
         `lives_on` says that the old text, or a real successor to it, stays findable.

@@ -3,12 +3,12 @@
 from itertools import pairwise
 
 from crawler import clock
-from crawler.records import Outcome
+from crawler.records import ANSWERS, Outcome
 from crawler.reports.wording import counted, duration, when
 from crawler.urls.policy import UrlPolicy
 from indexer.why.facts import Facts, Row
 
-_ANSWERED = (Outcome.SUCCESS, Outcome.NOT_MODIFIED, Outcome.NOT_FOUND, Outcome.ACCESS_DENIED)
+_WITH_RESPONSE = (*ANSWERS, Outcome.NOT_FOUND, Outcome.ACCESS_DENIED)
 
 
 def how_found(facts: Facts, url: str, row: Row | None) -> list[str]:
@@ -52,7 +52,7 @@ def robots(url: str, row: Row | None) -> list[str]:
         return []
     if row and row["outcome"] == Outcome.ROBOTS_DENIED:
         return [f"At the last attempt, {row['reason']}."]
-    if row and (row["outcome"] in _ANSWERED or row["redirect"]):
+    if row and (row["outcome"] in _WITH_RESPONSE or row["redirect"]):
         return ["It allowed the last fetch."]
     if not row or row["excluded_by"]:
         return []

@@ -128,7 +128,9 @@ def nights(folder, site, events, *, size, seed=1, index_url=""):
 
 def _may_hide(event, spell):
     """Pages that answered 403 are hidden after three nights, or as soon as others work and they do not."""
-    return event in _REMOVALS or "403" in {"403": spell[:-2], "errors": spell}.get(event, ())
+    if event == "403":
+        return "403" in spell[:-2]
+    return event in _REMOVALS or (event == "errors" and "403" in spell)
 
 
 def _healthy(nightly, changing):

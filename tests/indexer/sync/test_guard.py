@@ -156,9 +156,13 @@ def article(path, version=0):
     return " ".join(Random(f"{path} {version}").choices(WORDS, k=60))
 
 
+def healthy(path):
+    return [fetched(path, article(path), title=f"On {path}")]
+
+
 def written(folder):
     crawl = MadeCrawl(folder / "crawl")
-    crawl.add(*(fetched(path, article(path), title=f"On {path}") for path in ("/", *PATHS)))
+    befall(crawl, healthy, ["/", *PATHS], well=[])
     crawl.sync()
     return crawl
 
@@ -208,7 +212,7 @@ def test_replaced_text_is_held_and_no_notice_is_added(tmp_path, event):
 
 
 def parked(path):
-    """The home page shows a notice, and the others are known as its copies."""
+    """The home page shows a notice, and the others are not found."""
     return [fetched(path, "For sale", title="Parked") if path == "/" else ended(path, "not_found")]
 
 
@@ -225,8 +229,7 @@ def failed(path):
     return [ended(path, "failed")]
 
 
-def withdrawn(path):
-    return [ended(path, "robots_denied")]
+withdrawn = NO_LOSSES["robots.txt"]
 
 
 def partly_withdrawn(path):
@@ -263,7 +266,7 @@ def test_a_notice_stays_held_on_a_page_that_fails_while_the_others_recover(tmp_p
     crawl = written(tmp_path)
     befall(crawl, lambda path: [fetched(path, " ".join(WORDS), digest=path, title="Down", noindex=noindex)])
     assert crawl.sync().held == 30
-    befall(crawl, lambda path: [fetched(path, article(path), title=f"On {path}")], PATHS[1:], well=["/"])
+    befall(crawl, healthy, PATHS[1:], well=["/"])
     for _ in range(2):
         befall(crawl, failed, PATHS[:1])
         assert (crawl.sync().held, crawl.documents()["/0"].title) == (1, "On /0")
@@ -272,7 +275,7 @@ def test_a_notice_stays_held_on_a_page_that_fails_while_the_others_recover(tmp_p
 @pytest.mark.parametrize("then", [failed, walled])
 def test_a_notice_stays_out_on_withdrawn_and_new_pages_while_most_recover(tmp_path, then):
     def night(path):
-        return then(path) if path in unwell else [fetched(path, article(path), title=f"On {path}")]
+        return then(path) if path in unwell else healthy(path)
 
     crawl, unwell = written(tmp_path), [*PATHS[:4], "/new"]
     for event, paths in (withdrawn, PATHS), (walled, [*PATHS, "/new"]), (night, [*PATHS, "/new"]):
